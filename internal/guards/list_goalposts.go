@@ -1,0 +1,5 @@
+package guards
+
+func goalpostGuards() []Guard {
+	return nil
+}

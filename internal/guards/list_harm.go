@@ -1,0 +1,9 @@
+package guards
+
+func damageGuards() []Guard {
+	return nil
+}
+
+func secretGuards() []Guard {
+	return nil
+}
