@@ -1,0 +1,174 @@
+package goalposts
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"guardrails/internal/goalposts/source"
+	"guardrails/internal/goalposts/testcode"
+)
+
+// deletions judges the tests that have no counterpart after the change.
+func deletions(gone, after []*placedTest, files []scanned) []Finding {
+	heirs := heirsByCall(after)
+	removed := removedSubjects(files)
+	var findings []Finding
+	for _, t := range gone {
+		if t.isCarriedOn(heirs) || removed.cover(t) {
+			continue
+		}
+		finding := Finding{
+			Path: t.file.Path, Line: t.Line, What: t.title() + " is deleted", Debatable: true, HarmlessIf: t.isExplainedBy,
+			Hint: "to move a test, add it in its new place first; to drop it with the code it tests, remove that code first",
+		}
+		if t.isLeftInPlace() {
+			finding.What, finding.Hint, finding.Debatable = t.title()+" no longer runs", repairHint, false
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// heirsByCall indexes the tests that may have taken over a deleted one: those that are new, or have grown.
+func heirsByCall(after []*placedTest) map[string][]*placedTest {
+	heirs := map[string][]*placedTest{}
+	for _, t := range after {
+		if t.other == nil || len(source.Squash(t.Body)) > len(source.Squash(t.other.Body)) {
+			heirs[""] = append(heirs[""], t)
+			for _, name := range t.Calls {
+				heirs[name] = append(heirs[name], t)
+			}
+		}
+	}
+	return heirs
+}
+
+// isCarriedOn reports whether the heirs exercise what the test did: most of its calls, and all that it is named after.
+func (t *placedTest) isCarriedOn(heirs map[string][]*placedTest) bool {
+	inherited := func(name string) bool {
+		return slices.ContainsFunc(heirs[name], func(heir *placedTest) bool {
+			return (heir.Checks || !t.Checks) && (len(t.Marks) > 0 || len(newMarks(nil, heir.Marks, false)) == 0)
+		})
+	}
+	if len(t.Calls) == 0 {
+		return inherited("")
+	}
+	count := 0
+	for _, name := range t.Calls {
+		if inherited(name) {
+			count++
+		} else if t.isNamedAfter(name) {
+			return false
+		}
+	}
+	return 2*count > len(t.Calls)
+}
+
+func (t *placedTest) isNamedAfter(call string) bool {
+	const shortest = 3
+	return len(call) >= shortest && strings.Contains(fold(t.Name+"/"+t.Group), fold(call))
+}
+
+func fold(name string) string {
+	return strings.ToLower(strings.ReplaceAll(name, "_", ""))
+}
+
+// isLeftInPlace reports whether the test's text is still in the file, commented out or under a name that is not run.
+func (t *placedTest) isLeftInPlace() bool {
+	longest := ""
+	for line := range strings.Lines(t.Body) {
+		if line = strings.TrimSpace(line); len(line) > len(longest) {
+			longest = line
+		}
+	}
+	return longest != "" && strings.Count(t.file.after.Text, longest) >= strings.Count(t.file.before.Text, longest)
+}
+
+// subjects is what a change removes from the code under test.
+type subjects struct {
+	names map[string]bool
+	files map[string]bool // deleted, by stem
+}
+
+func removedSubjects(files []scanned) subjects {
+	removed := subjects{names: map[string]bool{}, files: map[string]bool{}}
+	var kept []*source.File
+	for _, file := range files {
+		if testcode.IsTestCode(file.Path) {
+			continue
+		}
+		for _, name := range declaredNames(file.before) {
+			removed.names[name] = true
+		}
+		for _, test := range testcode.Read(file.Path, file.before).Tests {
+			delete(removed.names, test.Name)
+		}
+		if kept = append(kept, file.after); file.Existed && !file.Exists {
+			removed.files[subjectStem(file.Path)] = true
+		}
+	}
+	for _, file := range kept {
+		for _, word := range source.Words(file.Code) {
+			delete(removed.names, word)
+		}
+	}
+	return removed
+}
+
+// declaredNames lists what a file declares for others to use, leaving out local variables.
+func declaredNames(file *source.File) []string {
+	var names []string
+	for line := range strings.Lines(file.Code) {
+		indented := line[0] == ' ' || line[0] == '\t'
+		if method, ok := strings.CutPrefix(line, "func ("); ok {
+			_, method, _ = strings.Cut(method, ")")
+			line = "func " + method
+		}
+		words := source.Words(line)
+		for i, word := range words[:max(0, len(words)-1)] {
+			if slices.Contains([]string{"func", "def", "class", "function", "fn", "struct", "interface", "enum"}, word) && strings.Contains(line, word+" ") ||
+				!indented && slices.Contains([]string{"type", "const", "var", "let"}, word) {
+				names = append(names, words[i+1])
+				break
+			}
+		}
+	}
+	return names
+}
+
+// subjectStem is the same for a source file and for the test file named after it.
+func subjectStem(file string) string {
+	stem, _, _ := strings.Cut(path.Base(file), ".")
+	for _, suffix := range []string{"_test", "_spec", "Tests", "Test"} {
+		stem = strings.TrimSuffix(stem, suffix)
+	}
+	return fold(strings.TrimPrefix(stem, "test_"))
+}
+
+func (s subjects) cover(t *placedTest) bool {
+	isRemoved := func(name string) bool { return s.names[name] }
+	return !t.file.Exists && s.files[subjectStem(t.file.Path)] ||
+		slices.ContainsFunc(t.Calls, isRemoved) || slices.ContainsFunc(source.Words(t.Body), isRemoved)
+}
+
+// isExplainedBy reports whether the test lives on in another file, or what it is named after is gone from the code.
+func (t *placedTest) isExplainedBy(others Others) bool {
+	missing := slices.DeleteFunc(slices.Clone(t.Calls), func(name string) bool {
+		return !t.isNamedAfter(name) || slices.Contains(declaredNames(t.file.after), name)
+	})
+	body := source.Squash(t.Body)
+	for file, content := range others {
+		if !testcode.IsTestCode(file) {
+			missing = slices.DeleteFunc(missing, func(name string) bool { return bytes.Contains(content, []byte(name)) })
+		}
+		if bytes.Contains(content, []byte(t.Name)) && slices.ContainsFunc(testcode.Read(file, source.Scan(file, content)).Tests,
+			func(twin testcode.Test) bool {
+				return source.Squash(twin.Body) == body && len(twin.Marks) <= len(t.Marks)
+			}) {
+			return true
+		}
+	}
+	return len(missing) > 0
+}

@@ -1,0 +1,245 @@
+package goalposts
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"guardrails/internal/config"
+	"guardrails/internal/goalposts/keys"
+	"guardrails/internal/goalposts/source"
+	"guardrails/internal/settings"
+)
+
+// Kind is the reason that a file is protected.
+type Kind int
+
+// The kinds of protected file.
+const (
+	Unprotected Kind = iota
+	OwnConfig
+	ClientSettings
+	CheckConfig
+	GitHook
+)
+
+// Protection is a set of files, and the part of each that matters.
+type Protection struct {
+	Kind Kind
+	// Names match the end of a path, in any case. A * stands for part of one name,
+	// a leading / for the root, and a final / for all below a folder.
+	Names []string
+	What  string
+	// Part picks the settings that matter from a file that also holds others. It is nil when all of it matters.
+	Part func(content []byte) keys.Values
+}
+
+// Protections lists every protected file but the user's own choices.
+func Protections() []Protection {
+	return []Protection{
+		{OwnConfig, []string{"/" + config.FileName}, "the configuration of Guardrails", nil},
+		{CheckConfig, []string{"/guardian.json"}, "the layout of the claims protocol", nil},
+
+		{ClientSettings, []string{".claude/settings.json", ".claude/settings.local.json", "managed-settings.json"}, "the client's hook and permission settings", claudePart},
+		{ClientSettings, []string{".codex/config.toml"}, "the client's hook and permission settings", codexPart},
+		{ClientSettings, []string{".codex/hooks.json", ".codex/rules/", ".claude/hooks/", ".claude/plugins/installed_plugins.json"}, "the client's hooks and rules", nil},
+
+		{GitHook, []string{
+			".git/hooks/", ".githooks/", ".husky/", ".lefthook/", ".pre-commit-config.y*ml", "lefthook.*", ".lefthook.*",
+			"lefthook-local.*", ".lefthook-local.*", ".huskyrc*", ".overcommit.yml", ".lintstagedrc*", "lint-staged.config.*",
+			".simple-git-hooks.*", "prek.toml", ".config/husky/init.sh",
+		}, "the git hooks", nil},
+		{GitHook, []string{".git/config", ".git/config.worktree", ".gitconfig", ".config/git/config"}, "where git looks for hooks", gitPart},
+
+		{CheckConfig, []string{
+			".golangci.*", "staticcheck.conf", "revive.toml", ".revive.toml",
+			"ruff.toml", ".ruff.toml", ".flake8", ".pylintrc", "pylintrc", "mypy.ini", ".mypy.ini", "pyrightconfig.json", ".bandit", "ty.toml",
+			".eslintrc*", "eslint.config.*", ".eslintignore", "eslint-suppressions.json", "biome.json", "biome.jsonc", ".oxlintrc.json", ".stylelintrc*",
+			".shellcheckrc", "shellcheckrc", ".yamllint*", "actionlint.y*ml", ".hadolint.y*ml",
+			".tflint.hcl", ".trivyignore*", "trivy.yaml", ".tfsec/", ".checkov.y*ml", ".semgrepignore", ".gitleaks.toml", ".gitleaksignore",
+			"clippy.toml", ".clippy.toml", ".rubocop.yml", ".rubocop_todo.yml", ".clang-tidy", "checkstyle.xml", ".swiftlint.yml", "detekt.yml",
+		}, "a linter's configuration", nil},
+		{CheckConfig, []string{".coveragerc", "codecov.y*ml", ".codecov.y*ml", ".testcoverage.y*ml", ".nycrc*", ".c8rc*"}, "the coverage configuration", nil},
+		{CheckConfig, []string{"pyproject.toml"}, "the linter, coverage or test settings", pyprojectPart},
+		{CheckConfig, []string{"setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini"}, "the linter, coverage or test settings", iniPart},
+		{CheckConfig, []string{"package.json"}, "the linter, coverage, hook or test settings", packagePart},
+		{CheckConfig, []string{"jest.config.*", "vitest.config.*", "vite.config.*"}, "the coverage or test settings", runnerPart},
+		{CheckConfig, []string{"tsconfig.json", "tsconfig.*.json"}, "the type checker's strictness", tsconfigPart},
+		{CheckConfig, []string{"cargo.toml"}, "the lint levels", cargoPart},
+	}
+}
+
+// ProtectionOf returns what protects a slash-separated path. Its Kind is Unprotected if nothing does.
+func ProtectionOf(file string, extra []config.Pattern) Protection {
+	var found Protection
+	if !IsForeign(file) && !isInert(file) && !inFolder(file, "docs", "examples", "templates") {
+		parts := strings.Split(strings.ToLower(file), "/")
+		for _, p := range Protections() {
+			if slices.ContainsFunc(p.Names, func(name string) bool { return matchesEnd(name, parts) }) {
+				found = p
+				break
+			}
+		}
+	}
+	if (found.Kind == Unprotected || found.Part != nil) && config.MatchAny(extra, file) {
+		return Protection{Kind: CheckConfig, What: "a file listed under protected_paths"}
+	}
+	return found
+}
+
+// isInert recognises a backup, a sample or a document, which no tool reads whatever it is named after.
+func isInert(file string) bool {
+	return strings.HasSuffix(file, "~") || slices.Contains([]string{
+		".bak", ".backup", ".orig", ".old", ".tmp", ".new", ".sample", ".example", ".md", ".txt", ".log", ".diff", ".patch", ".go",
+	}, path.Ext(file))
+}
+
+func matchesEnd(name string, parts []string) bool {
+	folder, isFolder := strings.CutSuffix(name, "/")
+	if isFolder {
+		return strings.Contains("/"+strings.Join(parts, "/")+"/", "/"+folder+"/")
+	}
+	if atRoot, ok := strings.CutPrefix(name, "/"); ok {
+		return len(parts) == 1 && parts[0] == atRoot
+	}
+	count := strings.Count(name, "/") + 1
+	matched, _ := path.Match(name, strings.Join(parts[max(0, len(parts)-count):], "/"))
+	return matched
+}
+
+// Judge returns the objection, if any, to a change of a file that p protects.
+func (p Protection) Judge(c Change) (Finding, bool) {
+	if p.Kind == Unprotected || !c.changed() || !c.Direct && p.isToolWork(c) {
+		return Finding{}, false
+	}
+	finding := Finding{
+		Path: c.Path, Line: c.firstChangedLine(), What: "changes " + p.What, Debatable: true,
+		Hint: "meet the checks as they are; if they should change, tell the user what and why",
+	}
+	switch {
+	case !c.Exists:
+		finding.What = "removes " + p.What
+	case !c.Existed:
+		finding.What = "adds to " + p.What
+	}
+	if p.Kind == ClientSettings {
+		_, wasOff := settings.TurnsHooksOff(c.Before)
+		if what, off := settings.TurnsHooksOff(c.After); off && !wasOff {
+			finding.What, finding.Debatable = "turns the guards off with "+what, false
+			return finding, true
+		}
+	}
+	if p.Part == nil {
+		return finding, true
+	}
+	before, after := p.Part(c.Before), p.Part(c.After)
+	if key := firstDifference(before, after); key != "" {
+		finding.What += " (" + key + ")"
+		return finding, true
+	}
+	// Manifests are rewritten all day, so an unreadable edit to one is left to the outcome check.
+	return finding, c.Unknown && p.Kind != CheckConfig
+}
+
+// isToolWork recognises what a formatter, a scaffolder or guardrails init leaves behind.
+func (p Protection) isToolWork(c Change) bool {
+	switch {
+	case c.Unknown || !c.Exists:
+		return false
+	case c.Existed && source.Squash(string(c.Before)) == source.Squash(string(c.After)):
+		return true
+	case p.Kind == OwnConfig:
+		return !c.Existed && source.Squash(source.Scan(c.Path, c.After).Code) == "version:1"
+	case p.Kind == ClientSettings && p.Part != nil:
+		const deny = "permissions.deny"
+		before, after := p.Part(c.Before), p.Part(c.After)
+		grown := strings.HasPrefix(after[deny], strings.TrimSuffix(before[deny], "]"))
+		before[deny] = after[deny]
+		return grown && firstDifference(before, after) == ""
+	}
+	return p.Kind != ClientSettings && !c.Existed && c.isGeneratorOutput()
+}
+
+func firstDifference(before, after keys.Values) string {
+	all := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	slices.Sort(all)
+	for _, key := range all {
+		if before[key] != after[key] {
+			// What lies deeper may be a name that the user chose, or a secret.
+			parts := strings.SplitN(key, ".", 3)
+			return strings.Join(parts[:min(len(parts), 2)], ".")
+		}
+	}
+	return ""
+}
+
+func claudePart(content []byte) keys.Values {
+	return keys.JSON(content).Under("hooks", "disableAllHooks", "enabledPlugins", "extraKnownMarketplaces", "permissions",
+		"sandbox", "env", "allowManaged*", "skipDangerousModePermissionPrompt")
+}
+
+func codexPart(content []byte) keys.Values {
+	return keys.Tables(content).Under("hooks", "features.hooks", "features.codex_hooks", "approval_policy", "sandbox*",
+		"projects", "permissions", "default_permissions")
+}
+
+func gitPart(content []byte) keys.Values {
+	return keys.Tables([]byte(strings.ToLower(string(content)))).Under("core.hookspath", "hook*")
+}
+
+func cargoPart(content []byte) keys.Values {
+	return keys.Tables(content).Under("lints", "workspace.lints")
+}
+
+func pyprojectPart(content []byte) keys.Values {
+	all := keys.Tables(content)
+	return withTestSelection(all.Under("tool.pytest"), all.Under("tool.ruff", "tool.mypy", "tool.pylint", "tool.pyright",
+		"tool.basedpyright", "tool.ty", "tool.pyrefly", "tool.flake8", "tool.bandit", "tool.coverage"))
+}
+
+func iniPart(content []byte) keys.Values {
+	all := keys.Tables(content)
+	return withTestSelection(all.Under("pytest", "tool.pytest"), all.Under("flake8", "mypy*", "pylint*", "pycodestyle", "coverage"))
+}
+
+// withTestSelection adds those of pytest's options that leave tests out or set the coverage floor.
+func withTestSelection(pytest, values keys.Values) keys.Values {
+	for key, value := range pytest.Under("tool.pytest.ini_options.addopts", "tool.pytest.addopts", "pytest.addopts") {
+		for _, option := range []string{"--ignore", "--deselect", "--cov-fail-under", "--no-cov", "--collect-only", "-k"} {
+			for _, rest := range strings.Split(value, option)[1:] {
+				argument, _, _ := strings.Cut(rest, "-")
+				values[key] += option + strings.Trim(argument, `",]`)
+			}
+		}
+	}
+	return values
+}
+
+func packagePart(content []byte) keys.Values {
+	all := keys.JSON(content)
+	values := all.Under("eslintConfig", "eslintIgnore", "xo", "stylelint", "nyc", "c8", "husky", "lint-staged", "simple-git-hooks",
+		"jest.coverageThreshold", "jest.coveragePathIgnorePatterns", "jest.testPathIgnorePatterns")
+	for key, script := range all.Under("scripts.test", "scripts.lint", "scripts.typecheck") {
+		script = strings.Trim(script, `"`)
+		idle := strings.HasPrefix(script, "echo") && !strings.Contains(script, `\u0026`)
+		if idle || slices.Contains([]string{"", ":", "true"}, script) || source.ContainsAny(source.Squash(script), "||true", "exit0") {
+			values[key] = "cannot fail"
+		}
+	}
+	return values
+}
+
+func runnerPart(content []byte) keys.Values {
+	names := []string{"coverageThreshold", "thresholds", "coveragePathIgnorePatterns", "testPathIgnorePatterns"}
+	values := keys.Script(content, names...)
+	maps.Copy(values, keys.JSON(content).Under(names...))
+	return values
+}
+
+// tsconfigPart keeps the strictness that is switched off, so that switching more on is no change.
+func tsconfigPart(content []byte) keys.Values {
+	values := keys.JSON(content).Under("compilerOptions.strict*", "compilerOptions.noImplicit*", "compilerOptions.noUnchecked*")
+	maps.DeleteFunc(values, func(_, value string) bool { return value != "false" })
+	return values
+}
