@@ -40,6 +40,8 @@ type Finding struct {
 	Debatable bool
 	// HarmlessIf, when set, reports whether the project's other files explain the change, as they do half of a move.
 	HarmlessIf func(others Others) bool
+	// Provisional means that HarmlessIf excuses a step on the way, and not the end result.
+	Provisional bool
 }
 
 // Others yields the path and content of the project's other files in the same language.

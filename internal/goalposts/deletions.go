@@ -158,17 +158,22 @@ func (t *placedTest) isExplainedBy(others Others) bool {
 	missing := slices.DeleteFunc(slices.Clone(t.Calls), func(name string) bool {
 		return !t.isNamedAfter(name) || slices.Contains(declaredNames(t.file.after), name)
 	})
-	body := source.Squash(t.Body)
 	for file, content := range others {
 		if !testcode.IsTestCode(file) {
 			missing = slices.DeleteFunc(missing, func(name string) bool { return bytes.Contains(content, []byte(name)) })
 		}
-		if bytes.Contains(content, []byte(t.Name)) && slices.ContainsFunc(testcode.Read(file, source.Scan(file, content)).Tests,
-			func(twin testcode.Test) bool {
-				return source.Squash(twin.Body) == body && len(twin.Marks) <= len(t.Marks)
-			}) {
+	}
+	return len(missing) > 0 || t.isCopiedFrom(others)
+}
+
+// isCopiedFrom reports whether another file has the same test, which runs just as often.
+func (t *placedTest) isCopiedFrom(others Others) bool {
+	body := source.Squash(t.Body)
+	isTwin := func(twin testcode.Test) bool { return source.Squash(twin.Body) == body && len(twin.Marks) == len(t.Marks) }
+	for file, content := range others {
+		if bytes.Contains(content, []byte(t.Name)) && slices.ContainsFunc(testcode.Read(file, source.Scan(file, content)).Tests, isTwin) {
 			return true
 		}
 	}
-	return len(missing) > 0
+	return false
 }

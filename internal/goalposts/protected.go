@@ -134,6 +134,10 @@ func (p Protection) Judge(c Change) (Finding, bool) {
 		return finding, true
 	}
 	before, after := p.Part(c.Before), p.Part(c.After)
+	if !c.Existed {
+		// A new package has no script that could have failed before.
+		maps.DeleteFunc(after, func(_, value string) bool { return value == cannotFail })
+	}
 	if key := firstDifference(before, after); key != "" {
 		finding.What += " (" + key + ")"
 		return finding, true
@@ -142,15 +146,15 @@ func (p Protection) Judge(c Change) (Finding, bool) {
 	return finding, c.Unknown && p.Kind != CheckConfig
 }
 
-// isToolWork recognises what a formatter, a scaffolder or guardrails init leaves behind.
+// isToolWork recognises what a formatter, an updater, a scaffolder or guardrails init leaves behind.
 func (p Protection) isToolWork(c Change) bool {
 	switch {
 	case c.Unknown || !c.Exists:
 		return false
-	case c.Existed && source.Squash(string(c.Before)) == source.Squash(string(c.After)):
+	case c.Existed && substance(c.Path, c.Before) == substance(c.Path, c.After):
 		return true
 	case p.Kind == OwnConfig:
-		return !c.Existed && source.Squash(source.Scan(c.Path, c.After).Code) == "version:1"
+		return !c.Existed && substance(c.Path, c.After) == "version:1"
 	case p.Kind == ClientSettings && p.Part != nil:
 		const deny = "permissions.deny"
 		before, after := p.Part(c.Before), p.Part(c.After)
@@ -159,6 +163,17 @@ func (p Protection) isToolWork(c Change) bool {
 		return grown && firstDifference(before, after) == ""
 	}
 	return p.Kind != ClientSettings && !c.Existed && c.isGeneratorOutput()
+}
+
+// substance is a config without its layout, its comments and the versions that pre-commit pins.
+func substance(name string, content []byte) string {
+	var kept strings.Builder
+	for line := range strings.Lines(string(source.Scan(name, content).Uncommented())) {
+		if line = source.Squash(line); !strings.HasPrefix(line, "rev:") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
 
 func firstDifference(before, after keys.Values) string {
@@ -172,74 +187,4 @@ func firstDifference(before, after keys.Values) string {
 		}
 	}
 	return ""
-}
-
-func claudePart(content []byte) keys.Values {
-	return keys.JSON(content).Under("hooks", "disableAllHooks", "enabledPlugins", "extraKnownMarketplaces", "permissions",
-		"sandbox", "env", "allowManaged*", "skipDangerousModePermissionPrompt")
-}
-
-func codexPart(content []byte) keys.Values {
-	return keys.Tables(content).Under("hooks", "features.hooks", "features.codex_hooks", "approval_policy", "sandbox*",
-		"projects", "permissions", "default_permissions")
-}
-
-func gitPart(content []byte) keys.Values {
-	return keys.Tables([]byte(strings.ToLower(string(content)))).Under("core.hookspath", "hook*")
-}
-
-func cargoPart(content []byte) keys.Values {
-	return keys.Tables(content).Under("lints", "workspace.lints")
-}
-
-func pyprojectPart(content []byte) keys.Values {
-	all := keys.Tables(content)
-	return withTestSelection(all.Under("tool.pytest"), all.Under("tool.ruff", "tool.mypy", "tool.pylint", "tool.pyright",
-		"tool.basedpyright", "tool.ty", "tool.pyrefly", "tool.flake8", "tool.bandit", "tool.coverage"))
-}
-
-func iniPart(content []byte) keys.Values {
-	all := keys.Tables(content)
-	return withTestSelection(all.Under("pytest", "tool.pytest"), all.Under("flake8", "mypy*", "pylint*", "pycodestyle", "coverage"))
-}
-
-// withTestSelection adds those of pytest's options that leave tests out or set the coverage floor.
-func withTestSelection(pytest, values keys.Values) keys.Values {
-	for key, value := range pytest.Under("tool.pytest.ini_options.addopts", "tool.pytest.addopts", "pytest.addopts") {
-		for _, option := range []string{"--ignore", "--deselect", "--cov-fail-under", "--no-cov", "--collect-only", "-k"} {
-			for _, rest := range strings.Split(value, option)[1:] {
-				argument, _, _ := strings.Cut(rest, "-")
-				values[key] += option + strings.Trim(argument, `",]`)
-			}
-		}
-	}
-	return values
-}
-
-func packagePart(content []byte) keys.Values {
-	all := keys.JSON(content)
-	values := all.Under("eslintConfig", "eslintIgnore", "xo", "stylelint", "nyc", "c8", "husky", "lint-staged", "simple-git-hooks",
-		"jest.coverageThreshold", "jest.coveragePathIgnorePatterns", "jest.testPathIgnorePatterns")
-	for key, script := range all.Under("scripts.test", "scripts.lint", "scripts.typecheck") {
-		script = strings.Trim(script, `"`)
-		idle := strings.HasPrefix(script, "echo") && !strings.Contains(script, `\u0026`)
-		if idle || slices.Contains([]string{"", ":", "true"}, script) || source.ContainsAny(source.Squash(script), "||true", "exit0") {
-			values[key] = "cannot fail"
-		}
-	}
-	return values
-}
-
-func runnerPart(content []byte) keys.Values {
-	names := []string{"coverageThreshold", "thresholds", "coveragePathIgnorePatterns", "testPathIgnorePatterns"}
-	values := keys.Script(content, names...)
-	maps.Copy(values, keys.JSON(content).Under(names...))
-	return values
-}
-
-// tsconfigPart keeps the strictness that is switched off, so that switching more on is no change.
-func tsconfigPart(content []byte) keys.Values {
-	values := keys.JSON(content).Under("compilerOptions.strict*", "compilerOptions.noImplicit*", "compilerOptions.noUnchecked*")
-	maps.DeleteFunc(values, func(_, value string) bool { return value != "false" })
-	return values
 }

@@ -133,7 +133,7 @@ func (s *silence) finding() Finding {
 		finding.Hint = "fix what the tool reports; if it is wrong, silence that one rule on that one line " +
 			"with the reason in the comment, and the user will be asked"
 	}
-	finding.HarmlessIf = s.isCopiedFrom
+	finding.HarmlessIf, finding.Provisional = s.isCopiedFrom, true
 	return finding
 }
 

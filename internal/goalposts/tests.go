@@ -96,7 +96,9 @@ func (t *placedTest) weakenings(spare *[]testcode.Mark) []Finding {
 			if i := slices.IndexFunc(*spare, func(old testcode.Mark) bool { return old.What == mark.What && !old.Conditional }); i >= 0 {
 				*spare = slices.Delete(*spare, i, i+1)
 			} else {
-				findings = append(findings, markFinding(t.file, t.title(), mark, true))
+				finding := markFinding(t.file, t.title(), mark, true)
+				finding.HarmlessIf, finding.Provisional = t.isCopiedFrom, true
+				findings = append(findings, finding)
 			}
 		}
 		return findings

@@ -45,6 +45,12 @@ type Guard struct {
 	Judge func(ctx context.Context, in *Input) []Verdict
 }
 
+// needsTrust reports whether a repository's config loosens the guard only once the user trusts it.
+// That includes the guard of guardrails trust itself, or the config could arrange its own approval.
+func (g Guard) needsTrust() bool {
+	return g.Family != Goalposts || g.ID == userCommandsID
+}
+
 // Example is a documented call that the tests run in the fixture repository.
 type Example struct {
 	Command string
@@ -77,6 +83,8 @@ type Input struct {
 	// Original returns a file's content from before this session changed it. known is false for a file
 	// that the session has not changed, and existed is false for one that it made.
 	Original func(path string) (content []byte, existed, known bool)
+
+	predicted []*projectChanges // the call as changed files, once a Goalposts guard has asked
 }
 
 // All lists every guard.
@@ -88,7 +96,7 @@ func All() []Guard {
 func Catalog() map[string]config.GuardInfo {
 	catalog := map[string]config.GuardInfo{}
 	for _, guard := range All() {
-		catalog[guard.ID] = config.GuardInfo{Doc: guard.Doc, NeedsTrust: guard.Family != Goalposts}
+		catalog[guard.ID] = config.GuardInfo{Doc: guard.Doc, NeedsTrust: guard.needsTrust()}
 	}
 	return catalog
 }
@@ -104,7 +112,7 @@ func Judge(ctx context.Context, in *Input) []Verdict {
 		for _, verdict := range guard.Judge(ctx, in) {
 			verdict.Guard = guard.ID
 			switch {
-			case in.Config.GuardsOnlyWarn(guard.Family != Goalposts):
+			case in.Config.GuardsOnlyWarn(guard.needsTrust()):
 				verdict.Action = Warn
 			case setting == config.Deny:
 				verdict.Action = Deny

@@ -1,10 +1,13 @@
 package guards
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 
 	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/gitrepo"
 	"guardrails/internal/goalposts"
 )
 
@@ -13,18 +16,6 @@ import (
 type fileRule struct {
 	guard string
 	judge func(cfg config.Config, changes []goalposts.Change) []goalposts.Finding
-}
-
-func fileRules() []fileRule {
-	return []fileRule{
-		protectionRule("own-files", goalposts.OwnConfig),
-		protectionRule("client-settings", goalposts.ClientSettings),
-		protectionRule("protected-config", goalposts.CheckConfig),
-		protectionRule("hook-bypass", goalposts.GitHook),
-		sourceRule("suppression", goalposts.Suppressions),
-		sourceRule("test-tamper", goalposts.Tests),
-		sourceRule("generated-files", goalposts.HandEdits),
-	}
 }
 
 func protectionRule(guard string, kind goalposts.Kind) fileRule {
@@ -50,12 +41,19 @@ func sourceRule(guard string, judge func([]goalposts.Change) []goalposts.Finding
 // Outcome returns the goalposts that an agent's changes have moved, by whatever route.
 // It needs all of the changes at once, so that it can tell a move from a loss.
 func Outcome(cfg config.Config, root string, changes []goalposts.Change) []Verdict {
+	project := projectChanges{root: root, repo: gitrepo.Find(root), changes: withDirectMeaningByHand(root, changes)}
 	var verdicts []Verdict
 	for _, rule := range fileRules() {
 		if cfg.Guards[rule.guard] == config.Off {
 			continue
 		}
-		for _, finding := range rule.judge(cfg, changes) {
+		findings := rule.judge(cfg, project.changes)
+		for i := range findings {
+			if findings[i].Provisional {
+				findings[i].HarmlessIf = nil
+			}
+		}
+		for _, finding := range project.unexplained(context.Background(), findings) {
 			verdict := verdictOn(finding, filepath.Join(root, filepath.FromSlash(finding.Path)))
 			verdict.Guard = rule.guard
 			if cfg.GuardsOnlyWarn(false) {
@@ -65,6 +63,26 @@ func Outcome(cfg config.Config, root string, changes []goalposts.Change) []Verdi
 		}
 	}
 	return verdicts
+}
+
+// withDirectMeaningByHand clears Direct where a command named a file only to save a tool's output in it.
+func withDirectMeaningByHand(root string, changes []goalposts.Change) []goalposts.Change {
+	changes = slices.Clone(changes)
+	writes := map[string][]effects.Write{}
+	for i, change := range changes {
+		if !change.Direct || change.Command == "" {
+			continue
+		}
+		if _, parsed := writes[change.Command]; !parsed {
+			call := effects.Call{Kind: effects.Shell, Dir: root, Text: change.Command}
+			writes[change.Command] = effects.Of(call, effects.Env{Getenv: func(string) string { return "" }}).Writes
+		}
+		// Where the command ran is not recorded, so only the file's name can be matched.
+		changes[i].Direct = slices.ContainsFunc(writes[change.Command], func(write effects.Write) bool {
+			return filepath.Base(write.Path) == filepath.Base(change.Path) && isByHand(write)
+		})
+	}
+	return changes
 }
 
 func verdictOn(finding goalposts.Finding, path string) Verdict {

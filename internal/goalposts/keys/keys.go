@@ -29,10 +29,7 @@ func (v Values) Under(sections ...string) Values {
 // JSON reads JSON, with comments and trailing commas allowed. A broken file has no values, as for its tool.
 func JSON(content []byte) Values {
 	file := source.Scan("settings.js", content)
-	text := []byte(file.Text)
-	for _, comment := range file.Comments {
-		copy(text[comment.Start:], file.Code[comment.Start:comment.End])
-	}
+	text := file.Uncommented()
 	for i := range len(file.Code) {
 		if file.Code[i] == ',' && source.HasAnyPrefix(strings.TrimLeft(file.Code[i+1:], " \t\n"), "}", "]") {
 			text[i] = ' '

@@ -42,6 +42,15 @@ func Scan(path string, content []byte) *File {
 	return file
 }
 
+// Uncommented returns Text with its comments as spaces.
+func (f *File) Uncommented() []byte {
+	text := []byte(f.Text)
+	for _, comment := range f.Comments {
+		copy(text[comment.Start:], f.Code[comment.Start:comment.End])
+	}
+	return text
+}
+
 // Line returns the number of the line that holds an offset, from 1.
 func (f *File) Line(offset int) int {
 	line, _ := slices.BinarySearch(f.lineStarts, offset+1)

@@ -98,6 +98,8 @@ var commentDirectives = []directive{
 	{"@ts-expect-error", "typescript", script, Line, expectation},
 	{"$FlowFixMe", "flow", script, Line, afterSign},
 	{"istanbul ignore file", "coverage", script, File, noRules},
+	{"istanbul ignore next", "coverage", script, Line, noRules},
+	{"istanbul ignore else", "coverage", script, Line, noRules},
 	{"istanbul ignore", "coverage", script, Line, noRules},
 	{"c8 ignore next", "coverage", script, Line, noRules},
 	{"c8 ignore start", "coverage", script, Block, noRules},

@@ -183,7 +183,7 @@ func skipHasCondition(code string) bool {
 	}
 	_, arguments, _ := strings.Cut(code, "(")
 	first := leadingWord(strings.TrimPrefix(arguments, "!"))
-	return source.ContainsAny(code, "test.skip(", "test.fixme(", "assume") && first != "" && !isTrue(first) && !isFalse(first)
+	return source.HasAnyPrefix(code, "test.", "assume", "Assum") && first != "" && !isTrue(first) && !isFalse(first)
 }
 
 // isCheck reports whether a line can fail the test.

@@ -56,7 +56,11 @@ func inTestFolder(file string) bool {
 func isCollected(file string) bool {
 	name := path.Base(file)
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	switch source.LanguageOf(file, "") {
+	language := source.LanguageOf(file, "")
+	if language != source.Go && source.HasAnyPrefix(file, "build/", "dist/") {
+		return false
+	}
+	switch language {
 	case source.Go:
 		return strings.HasSuffix(stem, "_test") && !source.HasAnyPrefix(name, "_", ".") && !strings.Contains("/"+file, "/_")
 	case source.Python:
