@@ -1,0 +1,96 @@
+package install
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"guardrails/internal/safefile"
+)
+
+// DefaultBinDir is where the commands are linked unless the user names a folder.
+func DefaultBinDir(home string) string {
+	return filepath.Join(home, ".local", "bin")
+}
+
+// commands lists the launchers, which are the files in bin.
+func (i Installer) commands() ([]string, error) {
+	entries, err := os.ReadDir(filepath.Dir(i.Launcher))
+	var names []string
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// Link puts each command into binDir as a symlink to its launcher. Another program's file stays.
+func (i Installer) Link(binDir string) error {
+	names, err := i.commands()
+	if err = errors.Join(err, os.MkdirAll(binDir, 0o755)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		link, target := filepath.Join(binDir, name), filepath.Join(filepath.Dir(i.Launcher), name)
+		if isOurLink(link) {
+			if err := os.Remove(link); err != nil {
+				return err
+			}
+		}
+		switch err := os.Symlink(target, link); {
+		case errors.Is(err, fs.ErrExist):
+			i.say("left %s alone: it is not ours\nhint: choose another folder with --bin-dir", link)
+		case err != nil:
+			return err
+		default:
+			i.say("linked %s to %s", link, target)
+			i.warnIfOutOfReach(link)
+		}
+	}
+	return nil
+}
+
+func (i Installer) warnIfOutOfReach(link string) {
+	binDir := filepath.Dir(link)
+	onPath := slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		return filepath.IsAbs(dir) && safefile.Resolve(dir) == safefile.Resolve(binDir)
+	})
+	found, err := exec.LookPath(filepath.Base(link))
+	switch {
+	case !onPath:
+		i.say("%s is not on your PATH\nhint: add this to your shell's profile: export PATH=%s:\"$PATH\"", binDir, shellQuote(binDir))
+	case err == nil && safefile.Resolve(found) != safefile.Resolve(link):
+		i.say("%s comes first on your PATH and hides %s", found, link)
+	}
+}
+
+// Unlink removes the links that Link made, from this copy of the plugin or another.
+func (i Installer) Unlink(binDir string) error {
+	names, err := i.commands()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if link := filepath.Join(binDir, name); isOurLink(link) {
+			if err := os.Remove(link); err != nil {
+				return err
+			}
+			i.say("removed %s", link)
+		}
+	}
+	return nil
+}
+
+// isOurLink also knows a link whose copy of the plugin has been moved or deleted.
+func isOurLink(link string) bool {
+	target, err := os.Readlink(link)
+	if err != nil || filepath.Base(target) != filepath.Base(link) || filepath.Base(filepath.Dir(target)) != "bin" {
+		return false
+	}
+	_, err = os.Stat(link)
+	return isLauncher(target) || errors.Is(err, fs.ErrNotExist)
+}
