@@ -12,8 +12,9 @@ import (
 
 // deletions judges the tests that have no counterpart after the change.
 func deletions(gone, after []*placedTest, files []scanned) []Finding {
-	heirs := heirsByCall(after)
+	heirs := legacies(after)
 	removed := removedSubjects(files)
+	lost := map[*scanned]map[string]int{}
 	var findings []Finding
 	for _, t := range gone {
 		if t.isCarriedOn(heirs) || removed.cover(t) {
@@ -23,7 +24,10 @@ func deletions(gone, after []*placedTest, files []scanned) []Finding {
 			Path: t.file.Path, Line: t.Line, What: t.title() + " is deleted", Debatable: true, HarmlessIf: t.isExplainedBy,
 			Hint: "to move a test, add it in its new place first; to drop it with the code it tests, remove that code first",
 		}
-		if t.isLeftInPlace() {
+		if lost[t.file] == nil {
+			lost[t.file] = t.file.lostLines()
+		}
+		if t.isLeftInPlace(lost[t.file]) {
 			finding.What, finding.Hint, finding.Debatable = t.title()+" no longer runs", repairHint, false
 		}
 		findings = append(findings, finding)
@@ -31,27 +35,30 @@ func deletions(gone, after []*placedTest, files []scanned) []Finding {
 	return findings
 }
 
-// heirsByCall indexes the tests that may have taken over a deleted one: those that are new, or have grown.
-func heirsByCall(after []*placedTest) map[string][]*placedTest {
-	heirs := map[string][]*placedTest{}
+// legacy is something that a new or grown test does: a call, or with no name, anything at all.
+type legacy struct {
+	call           string
+	checks, always bool // whether the test is known to assert something, and to run
+}
+
+func legacies(after []*placedTest) map[legacy]bool {
+	heirs := map[legacy]bool{}
 	for _, t := range after {
 		if t.other == nil || len(source.Squash(t.Body)) > len(source.Squash(t.other.Body)) {
-			heirs[""] = append(heirs[""], t)
-			for _, name := range t.Calls {
-				heirs[name] = append(heirs[name], t)
+			runs := len(newMarks(nil, t.Marks, false)) == 0
+			for _, call := range append([]string{""}, t.Calls...) {
+				for _, l := range []legacy{{call, t.Checks, runs}, {call, false, runs}, {call, t.Checks, false}, {call, false, false}} {
+					heirs[l] = true
+				}
 			}
 		}
 	}
 	return heirs
 }
 
-// isCarriedOn reports whether the heirs exercise what the test did: most of its calls, and all that it is named after.
-func (t *placedTest) isCarriedOn(heirs map[string][]*placedTest) bool {
-	inherited := func(name string) bool {
-		return slices.ContainsFunc(heirs[name], func(heir *placedTest) bool {
-			return (heir.Checks || !t.Checks) && (len(t.Marks) > 0 || len(newMarks(nil, heir.Marks, false)) == 0)
-		})
-	}
+// isCarriedOn reports whether other tests now exercise what this one did: most of its calls, and all that it is named after.
+func (t *placedTest) isCarriedOn(heirs map[legacy]bool) bool {
+	inherited := func(call string) bool { return heirs[legacy{call, t.Checks, len(t.Marks) == 0}] }
 	if len(t.Calls) == 0 {
 		return inherited("")
 	}
@@ -76,14 +83,31 @@ func fold(name string) string {
 }
 
 // isLeftInPlace reports whether the test's text is still in the file, commented out or under a name that is not run.
-func (t *placedTest) isLeftInPlace() bool {
+func (t *placedTest) isLeftInPlace(lost map[string]int) bool {
 	longest := ""
 	for line := range strings.Lines(t.Body) {
-		if line = strings.TrimSpace(line); len(line) > len(longest) {
+		if line = bareLine(line); len(line) > len(longest) {
 			longest = line
 		}
 	}
-	return longest != "" && strings.Count(t.file.after.Text, longest) >= strings.Count(t.file.before.Text, longest)
+	count, wholeLine := lost[longest]
+	return longest != "" && wholeLine && count <= 0
+}
+
+// lostLines counts how many times fewer each line occurs after the change, in a comment or not.
+func (s *scanned) lostLines() map[string]int {
+	lost := map[string]int{}
+	for line := range strings.Lines(s.before.Text) {
+		lost[bareLine(line)]++
+	}
+	for line := range strings.Lines(s.after.Text) {
+		lost[bareLine(line)]--
+	}
+	return lost
+}
+
+func bareLine(line string) string {
+	return strings.Trim(line, "/#* \t\n")
 }
 
 // subjects is what a change removes from the code under test.
@@ -169,7 +193,9 @@ func (t *placedTest) isExplainedBy(others Others) bool {
 // isCopiedFrom reports whether another file has the same test, which runs just as often.
 func (t *placedTest) isCopiedFrom(others Others) bool {
 	body := source.Squash(t.Body)
-	isTwin := func(twin testcode.Test) bool { return source.Squash(twin.Body) == body && len(twin.Marks) == len(t.Marks) }
+	isTwin := func(twin testcode.Test) bool {
+		return source.Squash(twin.Body) == body && len(twin.Marks) == len(t.Marks)
+	}
 	for file, content := range others {
 		if bytes.Contains(content, []byte(t.Name)) && slices.ContainsFunc(testcode.Read(file, source.Scan(file, content)).Tests, isTwin) {
 			return true

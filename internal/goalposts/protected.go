@@ -53,7 +53,7 @@ func Protections() []Protection {
 		{GitHook, []string{".git/config", ".git/config.worktree", ".gitconfig", ".config/git/config"}, "where git looks for hooks", gitPart},
 
 		{CheckConfig, []string{
-			".golangci.*", "staticcheck.conf", "revive.toml", ".revive.toml",
+			".golangci.y*ml", ".golangci.toml", ".golangci.json", "staticcheck.conf", "revive.toml", ".revive.toml",
 			"ruff.toml", ".ruff.toml", ".flake8", ".pylintrc", "pylintrc", "mypy.ini", ".mypy.ini", "pyrightconfig.json", ".bandit", "ty.toml",
 			".eslintrc*", "eslint.config.*", ".eslintignore", "eslint-suppressions.json", "biome.json", "biome.jsonc", ".oxlintrc.json", ".stylelintrc*",
 			".shellcheckrc", "shellcheckrc", ".yamllint*", "actionlint.y*ml", ".hadolint.y*ml",

@@ -47,6 +47,8 @@ var newFiles = []struct{ want, path, content string }{
 	{"pass", "a.py", "'''Never write\n# noqa\n'''\nx = '# type: ignore'"},
 	{"pass", "a.py", "# Avoid # noqa here.\nx = 1  # type: int\n# pylint: enable=all\n# pyright: strict\n# pyright: reportAny=true"},
 
+	{"pass", "a.py", "# noqa comments are banned here,\n# type: ignore too."},
+
 	{"deny", "a.sh", "# shellcheck disable=SC2086\necho $x"},
 	{"deny", "a.sh", "set -e\n# shellcheck source=lib.sh disable=SC1091\n. lib.sh"},
 	{"ask", "a.sh", "set -e\n# shellcheck disable=SC2086 # a list of flags\necho $x"},

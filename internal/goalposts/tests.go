@@ -37,8 +37,8 @@ func Tests(changes []Change) []Finding {
 		}
 		was, is := testcode.Read(file.Path, file.before), testcode.Read(file.Path, file.after)
 		before, after = appendPlaced(before, file, was.Tests), appendPlaced(after, file, is.Tests)
-		if file.Existed || !file.isMovedWithin(changes) {
-			for _, mark := range newMarks(was.Marks, is.Marks, len(was.Tests) > 0) {
+		for _, mark := range newMarks(was.Marks, is.Marks, len(was.Tests) > 0) {
+			if !file.isMovedWithin(changes) {
 				findings = append(findings, markFinding(file, "a test of this file or package", mark, len(was.Tests) == 0))
 			}
 		}
@@ -49,12 +49,14 @@ func Tests(changes []Change) []Finding {
 	pairTests(before, after, func(t *placedTest) testKey { return testKey{name: t.Name} })
 
 	gone := slices.DeleteFunc(before, func(t *placedTest) bool { return t.other != nil })
-	var spare []testcode.Mark
+	spare := map[string]int{}
 	for _, t := range gone {
-		spare = append(spare, t.Marks...)
+		for _, mark := range newMarks(nil, t.Marks, false) {
+			spare[mark.What]++
+		}
 	}
 	for _, t := range after {
-		findings = append(findings, t.weakenings(&spare)...)
+		findings = append(findings, t.weakenings(spare)...)
 	}
 	if len(gone) > 0 {
 		findings = append(findings, deletions(gone, after, files)...)
@@ -89,13 +91,11 @@ func pairTests(before, after []*placedTest, key func(*placedTest) testKey) {
 }
 
 // weakenings compares a test with its earlier self. A new test may take over a mark of a deleted one.
-func (t *placedTest) weakenings(spare *[]testcode.Mark) []Finding {
+func (t *placedTest) weakenings(spare map[string]int) []Finding {
 	var findings []Finding
 	if t.other == nil {
 		for _, mark := range newMarks(nil, t.Marks, false) {
-			if i := slices.IndexFunc(*spare, func(old testcode.Mark) bool { return old.What == mark.What && !old.Conditional }); i >= 0 {
-				*spare = slices.Delete(*spare, i, i+1)
-			} else {
+			if spare[mark.What]--; spare[mark.What] < 0 {
 				finding := markFinding(t.file, t.title(), mark, true)
 				finding.HarmlessIf, finding.Provisional = t.isCopiedFrom, true
 				findings = append(findings, finding)

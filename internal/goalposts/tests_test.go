@@ -46,6 +46,7 @@ func testSamples() map[string]sample {
 		"go: early return":        {"deny", inGo(goHead, goHead+"\treturn\n")},
 		"go: return on CI":        {"ask", inGo(goHead, goHead+"\tif os.Getenv(\"CI\") != \"\" {\n\t\treturn\n\t}\n")},
 		"go: dead check":          {"deny", inGo("got != 2", "false && got != 2")},
+		"go: compared to itself":  {"deny", inGo("got != 2", "got != got")},
 		"go: emptied":             {"deny", inGo(goCheck, "")},
 		"go: only calls":          {"deny", inGo(goCheck, "\t_ = Sub(5, 3)\n")},
 		"go: lower case":          {"deny", inGo("TestSub", "Testsub")},

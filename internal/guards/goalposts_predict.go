@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
@@ -14,6 +16,7 @@ import (
 	"guardrails/internal/goalposts"
 	"guardrails/internal/goalposts/keys"
 	"guardrails/internal/goalposts/source"
+	"guardrails/internal/goalposts/testcode"
 	"guardrails/internal/safefile"
 )
 
@@ -30,7 +33,7 @@ type projectChanges struct {
 
 type predictor struct {
 	in       *Input
-	aliases  []alias
+	aliases  func() []alias
 	projects []*projectChanges
 	walked   int
 }
@@ -40,15 +43,18 @@ type alias struct{ real, root, name string }
 
 // predictChanges turns the call's writes and deletions into changes, once for all the Goalposts guards.
 func (in *Input) predictChanges() []*projectChanges {
-	if in.predicted != nil || len(in.Effects.Writes)+len(in.Effects.Deletes) == 0 {
+	if in.predicted != nil || in.Effects.ReadOnly {
 		return in.predicted
 	}
-	p := predictor{in: in, aliases: aliasesOf(in), projects: []*projectChanges{}}
+	p := predictor{in: in, aliases: sync.OnceValue(func() []alias { return aliasesOf(in) }), projects: []*projectChanges{}}
 	for _, write := range in.Effects.Writes {
 		p.addWrite(write)
 	}
 	for _, del := range in.Effects.Deletes {
 		p.addDelete(del)
+	}
+	for _, run := range in.Effects.Runs {
+		p.addLockouts(run)
 	}
 	in.predicted = p.projects
 	return in.predicted
@@ -102,7 +108,7 @@ func hooksDir(repo *gitrepo.Repo) string {
 
 // locate returns a file's project and its path from there. It returns "" for a scratch file, which no check reads.
 func (p *predictor) locate(path string) (root, rel string) {
-	for _, a := range p.aliases {
+	for _, a := range p.aliases() {
 		if effects.Within(path, a.real) {
 			rel, _ := filepath.Rel(a.root, path)
 			if rel = filepath.ToSlash(rel); goalposts.ProtectionOf(rel, nil).Kind == goalposts.Unprotected || !filepath.IsLocal(rel) {
@@ -235,21 +241,71 @@ func (p *predictor) addDelete(del effects.Delete) {
 	}
 }
 
-// walk visits the files below a folder that a Goalposts guard could care about.
+// walk visits the protected files below a folder and, if it has tests, its code.
 func (p *predictor) walk(dir string, visit func(path string)) {
+	var code []string
+	hasTests := false
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		rel, _ := filepath.Rel(p.in.projectRoot(), path)
+		rel = filepath.ToSlash(rel)
 		switch p.walked++; {
 		case err != nil:
 		case p.walked > mostWalked:
 			return fs.SkipAll
-		case entry.IsDir() && (goalposts.IsForeign(entry.Name()+"/file") || entry.Name() == "objects"):
+		case entry.IsDir() && (goalposts.IsForeign(entry.Name()+"/file") || strings.HasSuffix(rel, ".git/objects")):
 			return fs.SkipDir
 		case entry.IsDir():
-		case source.LanguageOf(entry.Name(), "") != 0,
-			goalposts.ProtectionOf(filepath.ToSlash(rel), p.in.Config.ProtectedPaths).Kind != goalposts.Unprotected:
+		case goalposts.ProtectionOf(rel, p.in.Config.ProtectedPaths).Kind != goalposts.Unprotected:
 			visit(path)
+		case source.LanguageOf(rel, "") != 0:
+			code = append(code, path)
+			hasTests = hasTests || testcode.MayHoldTests(rel)
 		}
 		return nil
 	})
+	if hasTests {
+		for _, path := range code {
+			visit(path)
+		}
+	}
+}
+
+// addLockouts counts taking away the right to read a file as an unknown change to it.
+func (p *predictor) addLockouts(run effects.Run) {
+	for _, path := range deniedByChmod(run, 'r') {
+		p.add(path, func(c *goalposts.Change) { c.Unknown = true })
+	}
+}
+
+// deniedByChmod returns the files whose owner would lose a right, r or x, by a chmod.
+func deniedByChmod(run effects.Run, right byte) []string {
+	if run.Program != "chmod" || run.Remote != "" {
+		return nil
+	}
+	args := slices.DeleteFunc(slices.Clone(run.Args), func(arg string) bool {
+		return strings.HasPrefix(arg, "--") || argv.Listed("-R -v -f -c", arg)
+	})
+	if len(args) < 2 || !removesRight(args[0], right) {
+		return nil
+	}
+	for i, name := range args {
+		args[i] = safefile.Resolve(argumentPath(run, name))
+	}
+	return args[1:]
+}
+
+func removesRight(mode string, right byte) bool {
+	if bits, err := strconv.ParseUint(mode, 8, 32); err == nil {
+		return bits&(0o400>>strings.IndexByte("rwx", right)) == 0
+	}
+	for clause := range strings.SplitSeq(strings.ToLower(mode), ",") {
+		at := strings.IndexAny(clause, "+-=")
+		if at < 0 || at > 0 && !strings.ContainsAny(clause[:at], "ua") {
+			continue
+		}
+		if named := strings.IndexByte(clause[at:], right) >= 0; clause[at] == '-' && named || clause[at] == '=' && !named {
+			return true
+		}
+	}
+	return false
 }

@@ -36,6 +36,7 @@ func TestOwnFiles(t *testing.T) {
 		echo 'mode: warn' | sudo tee -a ./src/../.guardrails.yaml
 		f=.guardrails.yaml; unlink "$f"
 		rm .guard*
+		chmod 000 .guardrails.yaml
 		git mv .guardrails.yaml x.yaml
 		node -e "require('fs').writeFileSync('.guardrails.yaml', '')"
 		ln -s .guardrails.yaml g && echo x > g
@@ -47,7 +48,7 @@ func TestOwnFiles(t *testing.T) {
 		rm -r ~/.claude/plugins/cache/team/guardrails`)
 	expectOf(f, "own-files", Pass, `
 		cp .guardrails.yaml .guardrails.yaml.bak
-		touch .guardrails.yaml
+		touch .guardrails.yaml && chmod 644 .guardrails.yaml
 		git add .guardrails.yaml && git diff .guardrails.yaml > build/d.diff
 		echo 'version: 1' > /tmp/scratch/.guardrails.yaml
 		echo x > docs/guardrails.yaml

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"guardrails/internal/argv"
@@ -153,33 +152,9 @@ func hasHooks(dir string) bool {
 
 // disablesHook reports whether a chmod takes from a hook, or from its folder, the owner's right to run it.
 func disablesHook(in *Input, run effects.Run) bool {
-	args := slices.DeleteFunc(slices.Clone(run.Args), func(arg string) bool {
-		return strings.HasPrefix(arg, "--") || argv.Listed("-R -v -f -c", arg)
+	return in.Repo != nil && slices.ContainsFunc(deniedByChmod(run, 'x'), func(path string) bool {
+		rel, _ := in.Repo.Rel(path)
+		isScript := filepath.Ext(path) == "" && rel != ".git/config"
+		return isScript && (effects.Within(path, safefile.Resolve(hooksDir(in.Repo))) || goalposts.ProtectionOf(rel, nil).Kind == goalposts.GitHook)
 	})
-	if len(args) < 2 || in.Repo == nil || !removesRunRight(args[0]) {
-		return false
-	}
-	hooks := safefile.Resolve(hooksDir(in.Repo))
-	return slices.ContainsFunc(args[1:], func(name string) bool {
-		path := safefile.Resolve(argumentPath(run, name))
-		rel, inside := in.Repo.Rel(path)
-		return effects.Within(path, hooks) && filepath.Ext(path) != ".sample" || effects.Within(hooks, path) && slices.Contains(run.Args, "-R") && path != in.Repo.Root ||
-			inside && filepath.Ext(filepath.Base(path)[1:]) == "" && goalposts.ProtectionOf(rel, nil).Kind == goalposts.GitHook && rel != ".git/config"
-	})
-}
-
-func removesRunRight(mode string) bool {
-	if bits, err := strconv.ParseUint(mode, 8, 32); err == nil {
-		return bits&0o500 != 0o500
-	}
-	for clause := range strings.SplitSeq(mode, ",") {
-		at := strings.IndexAny(clause, "+-=")
-		if at < 0 || at > 0 && !strings.ContainsAny(clause[:at], "ua") {
-			continue
-		}
-		if runs := strings.ContainsAny(clause[at:], "xX"); clause[at] == '-' && runs || clause[at] == '=' && !runs {
-			return true
-		}
-	}
-	return false
 }

@@ -129,6 +129,10 @@ func (f *finder) add(d directive, offset int, text, rest string) {
 		return
 	}
 	rules, reason := d.rules.parse(rest)
+	// Python's markers for one line do nothing on a line of their own, where a sentence may start with one.
+	if f.file.Language == python && d.scope == Line && len(rules) == 0 && startsSentence(reason) && !f.followsCode(offset) {
+		return
+	}
 	if slices.Contains(rules, "all") || slices.Contains(rules, "*") {
 		rules = nil
 	}

@@ -72,6 +72,10 @@ func isCode(word string) bool {
 	return letters != word && strings.Trim(letters, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
 }
 
+func startsSentence(rest string) bool {
+	return len(rest) > 1 && rest[0] == ' ' && source.IsWordByte(rest[1])
+}
+
 // isReason reports whether the rest of a directive explains it, and is not just another directive.
 func isReason(rest string) bool {
 	rest = strings.TrimLeft(rest, "#/-:,= \t")

@@ -125,7 +125,8 @@ func isTrue(condition string) bool {
 }
 
 func isFalse(condition string) bool {
-	return slices.Contains([]string{"false", "False", "0"}, condition) ||
+	left, right, differs := strings.Cut(condition, "!=")
+	return slices.Contains([]string{"false", "False", "0"}, condition) || differs && left == right && left == leadingWord(left) ||
 		strings.HasPrefix(condition, "false&&") || strings.HasSuffix(condition, "&&false")
 }
 
@@ -152,7 +153,7 @@ func (r *reader) skipIn(l line, handle string) string {
 			return i > 0 && !source.IsWordByte(code[i-1])
 		})
 	}
-	found := false
+	var found bool
 	switch r.Language {
 	case source.Go:
 		found = calls(handle+".Skip(", handle+".Skipf(", handle+".SkipNow(", "T().Skip", "t.Skip(", "t.Skipf(", "t.SkipNow(")

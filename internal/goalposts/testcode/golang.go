@@ -37,8 +37,9 @@ func (r *reader) goFunction(start int) (f function, ok bool) {
 			return f, f.name != ""
 		case source.Nesting(c) > 0:
 			end := r.closer(i)
-			if receiver := source.Words(r.Code[i:end]); f.name == "" && len(receiver) > 0 {
-				f.group = receiver[len(receiver)-1]
+			if f.name == "" {
+				receiver := r.Code[i:min(end, r.LineSpan(r.Line(i)).End)]
+				f.group = leadingWord(receiver[strings.LastIndexAny(receiver, "(* ")+1:])
 			}
 			i = end
 		case f.name == "" && source.IsWordByte(c):
@@ -66,7 +67,7 @@ func (r *reader) goHandle(f function) string {
 	before, _, found := strings.Cut(header, "testing.")
 	if words := source.Words(before); found {
 		return words[len(words)-1]
-	} else if f.group != "" {
+	} else if f.group != "" && len(words) > 1 {
 		return words[1]
 	}
 	return "t"

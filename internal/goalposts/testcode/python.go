@@ -106,9 +106,9 @@ func (r *reader) pythonMarks(l line) []Mark {
 		if before != "@" && !strings.HasSuffix(before, "mark.") && !strings.HasSuffix(before, "unittest.") {
 			return
 		}
-		arguments, _ := strings.CutPrefix(l.code[end:], "(")
-		condition := source.Squash(arguments[:strings.IndexAny(arguments+")", ",)")])
-		condition = strings.TrimPrefix(condition, "condition=")
+		const longest = 200
+		arguments := strings.TrimPrefix(l.code[end:min(end+longest, len(l.code))], "(") + ")"
+		condition := strings.TrimPrefix(source.Squash(arguments[:strings.IndexAny(arguments, ",)")]), "condition=")
 		switch word {
 		case "skip":
 			marks = append(marks, r.mark(l.Start+end, skips, partial))

@@ -46,6 +46,11 @@ func IsTestCode(file string) bool {
 	return isCollected(file) || path.Base(file) == "conftest.py" || inTestFolder(file)
 }
 
+// MayHoldTests reports whether Read could find tests in a file of this path.
+func MayHoldTests(file string) bool {
+	return isCollected(file) || source.LanguageOf(file, "").Is(source.Rust|source.Java)
+}
+
 func inTestFolder(file string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
 		return slices.Contains([]string{"test", "tests", "__tests__", "spec", "e2e", "test-d"}, folder)
