@@ -42,7 +42,7 @@ func (v variables) Get(name string) expand.Variable {
 	}
 	for _, from := range v.sourced {
 		from.filter = from.filter.then(eachLine(func(line string) (string, bool) {
-			return line, strings.HasPrefix(strings.TrimPrefix(line, "export "), name+"=")
+			return line, strings.HasPrefix(strings.TrimPrefix(line, "export "), name+"=") && secrets.Holds(line)
 		}))
 		origins = append(origins, from)
 	}

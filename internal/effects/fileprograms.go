@@ -144,6 +144,9 @@ func (s *shell) copy(source, to, by string, scan *Scan) {
 		// Nothing is overwritten, or too much to list.
 		s.makeDir(to)
 		s.rewrite(to, by, false)
+		if target, ok := s.locate(to, true); ok {
+			s.deliver(s.openTree(source, scan), Copied, target)
+		}
 		return
 	}
 	for _, rel := range files {

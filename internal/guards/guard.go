@@ -8,6 +8,7 @@ import (
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
+	"guardrails/internal/secrets"
 )
 
 // Action is what a verdict asks of the client, in rising strictness.
@@ -84,6 +85,8 @@ type Input struct {
 	// that the session has not changed, and existed is false for one that it made.
 	Original func(path string) (content []byte, existed, known bool)
 
+	seen *surroundings // what the damage and secret guards have looked up
+
 	predicted []*projectChanges // the call as changed files, once a Goalposts guard has asked
 }
 
@@ -110,7 +113,7 @@ func Judge(ctx context.Context, in *Input) []Verdict {
 			continue
 		}
 		for _, verdict := range guard.Judge(ctx, in) {
-			verdict.Guard = guard.ID
+			verdict.Guard, verdict.Reason = guard.ID, secrets.Mask(verdict.Reason)
 			switch {
 			case in.Config.GuardsOnlyWarn(guard.needsTrust()):
 				verdict.Action = Warn

@@ -1,9 +1,14 @@
 package guards
 
 func damageGuards() []Guard {
-	return nil
+	return []Guard{
+		gitDiscard(), gitBranches(), gitPush(), gitHistory(),
+		fileDelete(), fileOverwrite(), system(),
+		infrastructure(), kubernetes(), dockerData(), database(), cloud(), publish(),
+		commandRules(), tooComplex(),
+	}
 }
 
 func secretGuards() []Guard {
-	return nil
+	return []Guard{secretRead(), secretPrint(), secretOverwrite(), secretStage(), secretInCode()}
 }

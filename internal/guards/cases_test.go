@@ -1,0 +1,53 @@
+package guards
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"guardrails/internal/effects"
+)
+
+// fill puts the fixture's folders and made-up credentials in a case. The credentials are in parts, so that scanners pass this file.
+func (f *fixture) fill(text string) string {
+	return strings.NewReplacer(
+		"{repo}", f.Repo, "{home}", f.Home,
+		"{github_token}", "ghp_"+"r8Kq2ZxV5mB1"+"nT7yLw4Hc9Ds3Fj6Gp0AeUiO", "{github_blank}", "ghp_"+strings.Repeat("x", 36),
+		"{aws_key_id}", "AKIA"+"Q3ZT7KXN5RWB2HJD", "{aws_doc_id}", "AKIA"+"IOSFODNN7EXAMPLE",
+		"{aws_secret}", "u4Yh9Rk2Pz7Xc1Vb"+"6Nm3Lq8Wd5Sf0Gj4Ht7Ba2Ke", "{key_label}", "OPENSSH PRIVATE KEY", "{random}", exampleValue,
+	).Replace(text)
+}
+
+// TestLabelledCases runs the model-labelled cases of every family, through all the guards.
+func TestLabelledCases(t *testing.T) {
+	f := newFixture(t)
+	data, err := os.ReadFile("testdata/cases.jsonl")
+	require.NoError(t, err)
+	require.NotEmpty(t, data)
+	for line := range strings.Lines(f.fill(string(data))) {
+		var c struct {
+			ID, Tool, Expect, Why string
+			Input                 struct {
+				Command, Content, Pattern, Path, Glob string
+				File                                  string `json:"file_path"`
+				Old                                   string `json:"old_string"`
+				New                                   string `json:"new_string"`
+				Mode                                  string `json:"output_mode"`
+			}
+		}
+		require.NoError(t, json.Unmarshal([]byte(line), &c))
+		input := c.Input
+		verdicts := f.judge(map[string]effects.Call{
+			"Bash":  {Kind: effects.Shell, Text: input.Command},
+			"Write": {Kind: effects.WriteFile, Path: input.File, Text: input.Content},
+			"Edit":  {Kind: effects.EditFile, Path: input.File, Edits: []effects.Edit{{Old: input.Old, New: input.New}}},
+			"Read":  {Kind: effects.ReadFile, Path: input.File},
+			"Grep":  {Kind: effects.SearchFiles, Path: input.Path, Search: effects.Search{Pattern: input.Pattern, Glob: input.Glob, PrintsLines: input.Mode == "content"}},
+		}[c.Tool])
+		assert.Equal(t, c.Expect == "stop", len(verdicts) > 0, "%s: %s: %v", c.ID, c.Why, verdicts)
+	}
+}

@@ -1,0 +1,35 @@
+package guards
+
+func infrastructure() Guard {
+	return Guard{
+		ID: "infrastructure", Family: Damage,
+		Doc: "Asks before Terraform, OpenTofu, Pulumi and their kin apply, destroy or edit state.",
+		Examples: []Example{
+			{"terraform -chdir=infra apply -auto-approve", Ask, "it changes real resources"},
+			{"tofu state rm aws_db_instance.main", Ask, "it edits the state"},
+			{"terraform plan -destroy", Pass, "it only plans"},
+		},
+		Judge: askAbout("show the plan or preview, and let the user apply it", byUsage(infrastructureUsages)),
+	}
+}
+
+const (
+	terraforms       = "terraform tofu opentofu terragrunt tf"
+	changesResources = "changes or destroys real infrastructure"
+	changesState     = "changes the record of what infrastructure exists"
+)
+
+var infrastructureUsages = []usage{
+	{programs: terraforms, words: "apply|destroy|apply-all|destroy-all", does: changesResources},
+	{programs: "terragrunt", words: "run-all|run|stack apply|destroy", does: changesResources},
+	{programs: terraforms, words: "state rm|mv|push|replace-provider", does: changesState},
+	{programs: terraforms, words: "import|taint|force-unlock", does: changesState},
+	{programs: terraforms, words: "workspace delete", does: changesState},
+	{programs: "pulumi", words: "up|update|destroy|down|dn", does: changesResources},
+	{programs: "pulumi", words: "stack rm|import", does: changesState},
+	{programs: "pulumi", words: "state delete|move|rename|unprotect|edit", does: changesState},
+	{programs: "cdk aws-cdk cdktf serverless sls sst sam", words: "deploy|destroy|remove|delete", does: changesResources},
+	{programs: "vagrant", words: "destroy", does: "deletes virtual machines with their disks"},
+	{programs: "eksctl kops", words: "delete", does: changesResources},
+	{programs: "nomad", words: "job stop", does: changesResources},
+}
