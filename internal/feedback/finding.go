@@ -1,0 +1,111 @@
+// Package feedback holds findings: telling new from old, and rendering them for a model within a cap.
+package feedback
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Severity orders the groups of a report, worst first.
+type Severity int
+
+// The severities.
+const (
+	Broken Severity = iota // the code does not build
+	Failing
+	Goalpost
+	Unclean
+)
+
+// Finding is one thing wrong, from any tool in any language.
+type Finding struct {
+	Check    string   `json:"check"` // the group in a report
+	Rule     string   `json:"rule,omitempty"`
+	Severity Severity `json:"severity"`
+	Path     string   `json:"path,omitempty"` // from the root
+	Line     int      `json:"line,omitempty"`
+	Message  string   `json:"message"`
+	Detail   []string `json:"detail,omitempty"`
+	Hint     string   `json:"hint,omitempty"`
+	// Subject identifies a finding that no line of source does, such as a failed test by its name.
+	Subject string `json:"subject,omitempty"`
+	// Via is the command during which the file changed, when the agent did not name the file.
+	Via string `json:"via,omitempty"`
+
+	// Source is the finding's line and Around the lines beside it, both squeezed.
+	Source string `json:"-"`
+	Around string `json:"-"`
+}
+
+// Squeeze drops white space, so that reformatting a line does not make its findings new.
+func Squeeze(line string) string {
+	return strings.Join(strings.Fields(line), "")
+}
+
+// Location is file:line, as far as it is known.
+func (f Finding) Location() string {
+	if f.Line > 0 {
+		return fmt.Sprintf("%s:%d", f.Path, f.Line)
+	}
+	return f.Path
+}
+
+// identity is the same for a finding wherever its code moves.
+func (f Finding) identity() string {
+	what := f.Message
+	if f.Subject != "" {
+		what = f.Subject
+	} else if f.Source != "" {
+		what = f.Source
+	}
+	return f.Check + "\x00" + f.Rule + "\x00" + what
+}
+
+// Fingerprint stays the same until the finding itself changes. Numbers in the message are left
+// out, since lines, addresses and durations differ from run to run.
+func (f Finding) Fingerprint() string {
+	words := strings.FieldsFunc(f.Message, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	hash := sha256.New()
+	hash.Write([]byte(f.identity() + "\x00" + f.Path))
+	for _, word := range words {
+		if !strings.ContainsFunc(word, unicode.IsDigit) {
+			hash.Write([]byte(" " + word))
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:10])
+}
+
+// Split separates the findings that the baseline has too. Each baseline finding excuses one finding,
+// and the closest match first, so that of two equal lines the added one is reported.
+func Split(findings, baseline []Finding) (fresh, old []Finding) {
+	excused, used := make([]bool, len(findings)), make([]bool, len(baseline))
+	for _, key := range []func(Finding) string{
+		func(f Finding) string { return f.identity() + "\x00" + f.Path + "\x00" + f.Around },
+		func(f Finding) string { return f.identity() + "\x00" + f.Around },
+		func(f Finding) string { return f.identity() + "\x00" + f.Path },
+		Finding.identity,
+	} {
+		unused := map[string][]int{}
+		for i, f := range baseline {
+			if !used[i] {
+				unused[key(f)] = append(unused[key(f)], i)
+			}
+		}
+		for i, f := range findings {
+			if matches := unused[key(f)]; !excused[i] && len(matches) > 0 {
+				excused[i], used[matches[0]], unused[key(f)] = true, true, matches[1:]
+			}
+		}
+	}
+	for i, f := range findings {
+		if excused[i] {
+			old = append(old, f)
+		} else {
+			fresh = append(fresh, f)
+		}
+	}
+	return fresh, old
+}
