@@ -1,0 +1,12 @@
+package changes
+
+import (
+	"io/fs"
+	"syscall"
+	"time"
+)
+
+// ChangeTime is when a file last changed. Unlike its modification time, mv and cp -p cannot set it back.
+func ChangeTime(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix())
+}

@@ -1,0 +1,39 @@
+package state
+
+import (
+	"encoding/json"
+	"guardrails/internal/safefile"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// cached is one entry. Its key is a hash of everything that the result depends on, so it is never stale.
+type cached[T any] struct {
+	safefile.Versioned
+	Result *T `json:"result"`
+}
+
+const cacheVersion = 1
+
+func (s Store) cachePath(key string) string {
+	return filepath.Join(s.Dir, "cache", key+".json")
+}
+
+// Recall returns a cached result. An unreadable entry is a miss.
+func Recall[T any](s Store, key string) (result T, found bool) {
+	path := s.cachePath(key)
+	entry, err := safefile.Document[cached[T], *cached[T]]{Path: path, Version: cacheVersion}.Read()
+	if err != nil || entry.Result == nil {
+		return result, false
+	}
+	_ = os.Chtimes(path, time.Time{}, time.Now()) // pruning goes by last use
+	return *entry.Result, true
+}
+
+// Remember caches a result. Failing to costs only time.
+func Remember[T any](s Store, key string, result T) {
+	if data, err := json.Marshal(cached[T]{safefile.Versioned{Version: cacheVersion}, &result}); err == nil {
+		_ = safefile.Write(s.cachePath(key), data, safefile.PrivateFile)
+	}
+}

@@ -1,0 +1,42 @@
+package state
+
+import (
+	"guardrails/internal/safefile"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// How long unused state is kept. A session lasts as long as the client lets it be resumed.
+const (
+	KeepSessions = 30 * 24 * time.Hour
+	keepCache    = 7 * 24 * time.Hour
+	keepScratch  = 24 * time.Hour
+	keepRecords  = 365 * 24 * time.Hour
+	pruneEvery   = 24 * time.Hour
+)
+
+// Prune removes old sessions, cache entries and leftovers, at most once a day.
+func (s Store) Prune() {
+	marker := filepath.Join(s.Dir, "pruned")
+	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()).Abs() < pruneEvery {
+		return
+	}
+	if safefile.Write(marker, nil, safefile.PrivateFile) != nil {
+		return
+	}
+	removeOlder(filepath.Join(s.Dir, "sessions"), KeepSessions)
+	removeOlder(filepath.Join(s.Dir, "cache"), keepCache)
+	removeOlder(filepath.Join(s.Dir, "tmp"), keepScratch)
+	removeOlder(filepath.Join(s.Dir, "repos"), keepRecords)
+}
+
+// removeOlder goes by the entries' own times. A folder's changes with every rename into it.
+func removeOlder(dir string, keep time.Duration) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keep {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package state
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"guardrails/internal/safefile"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Kinds of Run.
+const (
+	GateRun    = "gate"
+	SessionRun = "session"
+	GuardStop  = "guard"
+)
+
+// Run is one line of runs.jsonl.
+type Run struct {
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Kind    string    `json:"kind"`
+	Session string    `json:"session,omitempty"`
+	Agent   string    `json:"agent,omitempty"`
+	Root    string    `json:"root,omitempty"`
+
+	Verdict      Verdict        `json:"verdict,omitempty"`
+	Files        int            `json:"files,omitempty"`
+	Milliseconds int64          `json:"ms,omitempty"`
+	Findings     map[string]int `json:"findings,omitempty"` // by check and rule
+
+	// Action is what a guard or the gate did: deny, ask, warn, block, hand back or yield.
+	Action string `json:"action,omitempty"`
+	Guard  string `json:"guard,omitempty"`
+	Call   string `json:"call,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// maxRunLog is the size at which the older half of the log is dropped.
+const maxRunLog = 8 << 20
+
+func runLogPath(dir string) string { return filepath.Join(dir, "runs.jsonl") }
+
+// Log appends a line to the run log.
+func (s Store) Log(ctx context.Context, run Run) error {
+	run.Version, run.Time = 1, time.Now()
+	line, err := json.Marshal(run)
+	if err != nil {
+		return err
+	}
+	path := runLogPath(s.Dir)
+	unlock, err := safefile.Lock(ctx, path+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if info, err := os.Stat(path); err != nil {
+		_ = s.announce() // the log may be all that this folder holds
+	} else if info.Size() > maxRunLog {
+		all, err := os.ReadFile(path)
+		_, newer, _ := bytes.Cut(all[len(all)/2:], []byte("\n"))
+		if err != nil {
+			return err
+		}
+		return safefile.Write(path, slices.Concat(newer, line, []byte("\n")), safefile.PrivateFile)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, safefile.PrivateFile)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(append(line, '\n'))
+	return errors.Join(err, file.Close())
+}
+
+// Runs reads the logs of every state folder, oldest line first. Torn lines are passed over.
+func (s Store) Runs() []Run {
+	var runs []Run
+	for _, dir := range s.Dirs() {
+		data, _ := os.ReadFile(runLogPath(dir))
+		for line := range bytes.Lines(data) {
+			var run Run
+			if json.Unmarshal(line, &run) == nil {
+				runs = append(runs, run)
+			}
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b Run) int { return a.Time.Compare(b.Time) })
+	return runs
+}
