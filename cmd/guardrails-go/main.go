@@ -1,0 +1,24 @@
+// Command guardrails-go does the work on Go source that would slow the start of every hook if
+// guardrails linked it. The Go module runs it; users never do.
+package main
+
+import (
+	"guardrails/internal/goformat"
+	"os"
+
+	"github.com/alecthomas/kong"
+)
+
+type formatCmd struct{}
+
+func (formatCmd) Run() error {
+	return goformat.Serve(os.Stdin, os.Stdout)
+}
+
+func main() {
+	var cli struct {
+		Format formatCmd `cmd:"" help:"Format the files described by the JSON on stdin."`
+	}
+	command := kong.Parse(&cli, kong.Description("The Go tool behind guardrails."))
+	command.FatalIfErrorf(command.Run())
+}

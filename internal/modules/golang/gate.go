@@ -1,0 +1,178 @@
+package golang
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"guardrails/internal/modules"
+	"path"
+	"slices"
+)
+
+// Gate plans the build, vet, golangci-lint and tests of the touched packages, and the build and tests of their dependents.
+func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput) (modules.GateResult, error) {
+	g, err := loadGraph(ctx, env, in.Files)
+	if err != nil {
+		if !slices.ContainsFunc(in.Files, m.Match) { // a README needs no working Go
+			err = nil
+		}
+		return modules.GateResult{}, err
+	}
+	p := plan{graph: g, in: in}
+	p.addSources()
+	p.addOtherFiles()
+	p.addDependents()
+	return p.checks(), nil
+}
+
+// plan sorts packages by what must be checked in them.
+type plan struct {
+	*graph
+	in modules.GateInput
+
+	edited     []unit // their Go files changed
+	retested   []unit // another of their inputs changed
+	dependents []unit
+	callers    []unit // they use an API that changed, which can give them new lint findings
+	// changed and changedAPI hold import paths.
+	changed, changedAPI []string
+	planned             map[string]bool // folders that are tested
+}
+
+func (p *plan) addSources() {
+	p.edited, p.planned = unitsOf(p.env, p.in.Files), map[string]bool{}
+	moduleIn := map[string]goModule{}
+	for _, u := range p.edited {
+		for _, dir := range u.dirs {
+			if u.variant == (variant{}) {
+				moduleIn[dir], p.planned[dir] = u.module, true
+			}
+		}
+	}
+	for _, file := range p.in.Files {
+		dir := path.Dir(file)
+		if !isSource(file) || isTest(file) {
+			continue
+		}
+		before := p.in.Before(file)
+		if module, found := moduleIn[dir]; found {
+			p.changed = append(p.changed, module.importPath(p.env.Tree, dir))
+			if now, _ := p.env.Tree.ReadFile(file); changesAPI(before, now) {
+				p.changedAPI = append(p.changedAPI, module.importPath(p.env.Tree, dir))
+			}
+		} else if pkg := p.packages[dir]; pkg != nil && before != nil {
+			// The file is outside the usual build now, and may not have been before.
+			p.changed, p.retested = append(p.changed, pkg.ImportPath), p.include(p.retested, pkg)
+		}
+	}
+}
+
+// changesAPI reports whether a function's signature has changed, or something was deprecated.
+func changesAPI(before, now []byte) bool {
+	for line := range bytes.Lines(before) {
+		if signature, _, _ := bytes.Cut(line, []byte(" {")); bytes.HasPrefix(line, []byte("func ")) && !bytes.Contains(now, append(slices.Clip(signature), " {"...)) {
+			return true
+		}
+	}
+	return bytes.Count(now, []byte("Deprecated:")) > bytes.Count(before, []byte("Deprecated:"))
+}
+
+func (p *plan) include(units []unit, pkg *node) []unit {
+	if p.planned[pkg.dir] {
+		return units
+	}
+	p.planned[pkg.dir] = true
+	return addTo(units, unit{env: p.env, module: pkg.module}, pkg.dir)
+}
+
+func (p *plan) addOtherFiles() {
+	for _, file := range p.in.Files {
+		if isSource(file) && !within(file, "testdata") {
+			continue
+		}
+		if pkg, compiled := p.reader(file); pkg != nil {
+			if p.retested = p.include(p.retested, pkg); compiled {
+				p.changed = append(p.changed, pkg.ImportPath)
+			}
+		}
+	}
+}
+
+func (p *plan) addDependents() {
+	vendorSeen := false
+	var governed []*node
+	for _, file := range p.in.Files {
+		if vendored := within(file, "vendor"); isManifest(file) && !vendored || vendored && !vendorSeen {
+			governed, vendorSeen = append(governed, p.governed(file)...), vendorSeen || vendored
+		}
+	}
+	for _, pkg := range append(p.graph.dependents(p.changed), governed...) {
+		calls := slices.ContainsFunc(pkg.Imports, func(imported string) bool { return slices.Contains(p.changedAPI, imported) })
+		if calls && !p.planned[pkg.dir] {
+			p.callers = addTo(p.callers, unit{env: p.env, module: pkg.module}, pkg.dir)
+		}
+		p.dependents = p.include(p.dependents, pkg)
+	}
+}
+
+func (p *plan) checks() modules.GateResult {
+	var result modules.GateResult
+	add := func(checks ...modules.Check) { result.Checks = append(result.Checks, checks...) }
+	lint := p.env.Config.Languages[name].Lint
+	for _, module := range p.modules {
+		if p.manifestChanged(module) {
+			add(unit{env: p.env, module: module}.loadCheck())
+		}
+	}
+	for _, u := range p.edited {
+		add(u.buildCheck(false))
+		// Lint for another platform would compile the standard library's facts all over again.
+		linted := lint && !u.module.loose && u.variant.platform == "" && u.variant.file == ""
+		// A repository's own config decides which of vet's findings count, and only golangci-lint reads all of it.
+		if !linted || readLintConfig(p.env.Tree, u.module.dir).path == "" {
+			add(u.vetCheck())
+		}
+		if linted {
+			add(u.lintCheck(false))
+		}
+		if u.variant == (variant{}) {
+			add(u.testChecks(false)...)
+		} else if u.variant.platform == "" && u.hasOwnTests() {
+			result.Gaps = append(result.Gaps, fmt.Sprintf(
+				"the tests behind the build tag %s were compiled but not run; to run them, add it to languages.go.tags", u.variant.tags))
+		}
+	}
+	for _, u := range p.retested {
+		add(u.buildCheck(false))
+		add(u.testChecks(false)...)
+	}
+	for _, u := range p.dependents {
+		add(u.buildCheck(true))
+		add(u.testChecks(true)...)
+	}
+	for _, u := range p.callers {
+		if lint {
+			add(u.lintCheck(true))
+		}
+	}
+	return result
+}
+
+func (p *plan) manifestChanged(module goModule) bool {
+	return slices.ContainsFunc(p.in.Files, func(file string) bool {
+		return file == module.work || isManifest(file) && path.Dir(file) == module.dir
+	})
+}
+
+// hasOwnTests reports whether the variant has tests that neither the usual build nor a rule in the config covers.
+func (u unit) hasOwnTests() bool {
+	t := u.env.Tree
+	for _, dir := range u.dirs {
+		for _, file := range t.FilesIn(dir) {
+			if isTest(file) && u.variant.includes(u.env, t, file) && !(variant{}).includes(u.env, t, file) && u.env.Config.TestRuleFor(file) < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,97 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
+	"guardrails/internal/safefile"
+	"guardrails/internal/tree"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// separate tells new findings from old, and runs the check on a baseline only if that can change the answer.
+func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh, old []feedback.Finding) {
+	if len(findings) == 0 {
+		return nil, nil
+	}
+	baselines, _ := r.baselines() // one that cannot be had excuses nothing
+	fresh = findings
+	for which, baseline := range baselines {
+		written := r.writtenSince(baseline)
+		if !slices.ContainsFunc(fresh, func(f feedback.Finding) bool { return !written(f) }) {
+			continue
+		}
+		result, _, err := r.execute(r.overtime, check, which, modules.Target{Tree: baseline, Suspects: fresh})
+		// All findings take part, so that a copy of old debt is not excused by each side of a merge in turn.
+		unmatched, _ := feedback.Split(findings, result.Findings)
+		blind := err != nil || result.Incomplete != ""
+		stillNew := map[string]bool{}
+		for _, finding := range unmatched {
+			// Where the linter cannot see the baseline, as when the agent was asked to make it compile,
+			// the package's whole debt would look new. Only the lines that the agent wrote count then.
+			stillNew[place(finding)] = !blind || finding.Severity != feedback.Unclean || written(finding)
+		}
+		fresh = slices.DeleteFunc(slices.Clone(fresh), func(f feedback.Finding) bool {
+			if !stillNew[place(f)] {
+				old = append(old, f)
+			}
+			return !stillNew[place(f)]
+		})
+	}
+	return fresh, old
+}
+
+func place(f feedback.Finding) string {
+	return f.Location() + " " + f.Rule + " " + f.Message
+}
+
+// writtenSince returns a test for findings on a line that no changed file has in the baseline.
+func (r *run) writtenSince(baseline tree.Tree) func(feedback.Finding) bool {
+	lines := map[string]bool{}
+	for _, file := range baseline.Overlay {
+		for line := range strings.Lines(string(file.Data)) {
+			lines[feedback.Squeeze(line)] = true
+		}
+	}
+	return func(f feedback.Finding) bool {
+		_, changed := baseline.Overlay[f.Path]
+		return changed && f.Source != "" && !lines[f.Source]
+	}
+}
+
+// maxScratchTrees is how many temporary trees one worktree's gates may hold at once.
+const maxScratchTrees = 64
+
+// copyOf writes a tree to disk once a run, and removes it at the end.
+func (r *run) copyOf(ctx context.Context, which int, t tree.Tree) (tree.Tree, error) {
+	r.copyMu.Lock()
+	defer r.copyMu.Unlock()
+	if copied, done := r.copies[which]; done {
+		return copied, nil
+	}
+	for slot := range maxScratchTrees {
+		dir := filepath.Join(r.Store.ScratchDir(t.Root), fmt.Sprint(slot))
+		unlock, err := safefile.TryLock(dir + ".lock")
+		if err != nil {
+			return tree.Tree{}, err
+		}
+		if unlock == nil {
+			continue
+		}
+		r.cleanups = append(r.cleanups, func() { _ = os.RemoveAll(dir) }, unlock)
+		if os.RemoveAll(dir) != nil || os.Mkdir(dir, safefile.PrivateDir) != nil { // a test left something read-only
+			continue
+		}
+		copied, err := t.Copy(ctx, r.Repo, safefile.Resolve(dir), r.IsSecret)
+		if err == nil {
+			r.copies[which] = copied
+		}
+		return copied, err
+	}
+	return tree.Tree{}, errors.New("no free folder for a temporary tree")
+}

@@ -1,0 +1,155 @@
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
+	"guardrails/internal/secrets"
+	"guardrails/internal/state"
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+func (r *run) inTurn(ctx context.Context, checks []modules.Check) {
+	for _, check := range checks {
+		r.perform(ctx, check)
+	}
+}
+
+// perform runs one check and adds what is new to the outcome.
+func (r *run) perform(ctx context.Context, check modules.Check) {
+	record := CheckRun{Name: check.Name, Scope: check.Scope, Dependents: check.Dependents, Status: Running}
+	r.report(record)
+	started, label := time.Now(), check.Name+" ("+feedback.List(check.Scope, 3)+")"
+
+	var result modules.Result
+	var problems []Problem
+	if ctx.Err() != nil {
+		problems = append(problems, Problem{Text: label + " did not fit in the time budget"})
+	} else {
+		var err error
+		if result, record.Cached, err = r.execute(ctx, check, today, modules.Target{Tree: r.change.Tree}); err != nil {
+			problems = append(problems, checkProblem(check, label, err))
+		}
+	}
+	fresh, old := r.separate(check, result.Findings)
+	// Code that was already broken and only depends on the change takes nothing from the verdict.
+	if result.Incomplete != "" && len(fresh) == 0 && !check.Dependents {
+		problems = append(problems, Problem{Text: label + ": " + secrets.Mask(result.Incomplete)})
+	}
+	for _, problem := range problems {
+		r.addProblem(problem)
+	}
+
+	record.New, record.Old, record.Milliseconds = len(fresh), len(old), time.Since(started).Milliseconds()
+	record.Status = string(Outcome{Findings: fresh, Problems: problems}.Verdict())
+	r.report(record)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, finding := range fresh {
+		finding.Via = r.change.Via[finding.Path]
+		r.outcome.Findings = append(r.outcome.Findings, finding)
+	}
+	r.outcome.Old = append(r.outcome.Old, old...)
+	r.outcome.Checks = append(r.outcome.Checks, record)
+}
+
+func (r *run) report(record CheckRun) {
+	if r.Progress != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.Progress(record)
+	}
+}
+
+func checkProblem(check modules.Check, label string, err error) Problem {
+	if check.Dependents && errors.Is(err, toolmgr.ErrTimeout) {
+		return Problem{Text: "dependents: " + label + " did not fit in the time budget"}
+	}
+	problem := toolProblem(check.Name, err)
+	if errors.Is(err, toolmgr.ErrTimeout) {
+		problem.Text = label + " " + err.Error()
+	}
+	return problem
+}
+
+func toolProblem(name string, err error) Problem {
+	text := secrets.Mask(err.Error())
+	if !strings.HasPrefix(text, name) {
+		text = name + ": " + text
+	}
+	key := feedback.Finding{Check: name, Message: text, Subject: name}.Fingerprint()
+	return Problem{Text: text, Key: key, Blocks: !errors.Is(err, toolmgr.ErrInstalling)}
+}
+
+// today numbers the tree under test among the baselines, which count from 0.
+const today = -1
+
+// execute gets a check's result for a tree, from the cache if it can.
+func (r *run) execute(ctx context.Context, check modules.Check, which int, target modules.Target) (
+	result modules.Result, cached bool, err error,
+) {
+	original := target.Tree
+	key, cacheable := r.cacheKey(check, original)
+	if cacheable {
+		result, cached = state.Recall[modules.Result](r.Store, key)
+	}
+	if !cached {
+		if len(original.Overlay) > 0 && (check.OnDisk || !original.FitsOnDisk()) {
+			if target.Tree, err = r.copyOf(ctx, which, original); err != nil {
+				return result, false, fmt.Errorf("copying the tree: %w", err)
+			}
+		}
+		result, err = check.Run(ctx, target)
+		for i, finding := range result.Findings {
+			result.Findings[i] = finding.Masked()
+		}
+		// What is incomplete may hang on the network or the module cache, and a file may have been saved meanwhile.
+		if cacheable && err == nil && result.Incomplete == "" {
+			if after, _ := r.cacheKey(check, original); after == key {
+				state.Remember(r.Store, key, result)
+			}
+		}
+	}
+	result.Findings = slices.DeleteFunc(result.Findings, func(f feedback.Finding) bool { return r.Config.Excluded(f.Path) })
+	addSource(original, result.Findings)
+	return result, cached, err
+}
+
+func (r *run) cacheKey(check modules.Check, t tree.Tree) (key string, cacheable bool) {
+	self, err := os.Stat(r.Tools.Self)
+	if check.Inputs == nil || err != nil {
+		return "", false
+	}
+	hash := sha256.New()
+	_, _ = fmt.Fprintf(hash, "%d %d %q %q %q\n", self.Size(), self.ModTime().UnixNano(),
+		check.Name, check.Scope, slices.Sorted(slices.Values(r.Tools.Env)))
+	cacheable = check.Inputs(t, hash)
+	return hex.EncodeToString(hash.Sum(nil)), cacheable
+}
+
+// addSource gives findings the text by which they are recognised in another tree.
+func addSource(t tree.Tree, findings []feedback.Finding) {
+	files := map[string][]string{}
+	for i, finding := range findings {
+		if finding.Line < 1 || finding.Subject != "" {
+			continue
+		}
+		if _, read := files[finding.Path]; !read {
+			content, _ := t.ReadFile(finding.Path)
+			files[finding.Path] = strings.Split(string(content), "\n")
+		}
+		if lines := files[finding.Path]; finding.Line <= len(lines) {
+			findings[i].Source = feedback.Squeeze(lines[finding.Line-1])
+			findings[i].Around = feedback.Squeeze(strings.Join(lines[max(finding.Line-3, 0):min(finding.Line+1, len(lines))], ""))
+		}
+	}
+}

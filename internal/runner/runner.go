@@ -1,0 +1,170 @@
+// Package runner runs the modules' fixes and checks, for every language alike: it caches them, keeps
+// them within their time, and tells new findings from old.
+package runner
+
+import (
+	"context"
+	"guardrails/internal/config"
+	"guardrails/internal/feedback"
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/modules"
+	"guardrails/internal/state"
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Runner checks one project.
+type Runner struct {
+	Repo     *gitrepo.Repo // nil outside a repository
+	Config   config.Config
+	Tools    *toolmgr.Manager
+	Store    state.Store
+	Modules  []modules.Module
+	IsSecret func(rel string) bool
+	// Progress, if set, is told of each check as it starts and as it ends.
+	Progress func(CheckRun)
+}
+
+// Change is what is to be checked.
+type Change struct {
+	Tree  tree.Tree
+	Files []string
+	// Baselines returns the trees whose findings are old. Without it every finding is new.
+	Baselines func(ctx context.Context) ([]tree.Tree, error)
+	// Via gives, for a file that the agent did not name, the command during which it changed.
+	Via map[string]string
+}
+
+// Outcome is the result of a run.
+type Outcome struct {
+	Findings []feedback.Finding `json:"findings"` // new ones
+	Old      []feedback.Finding `json:"old"`
+	Problems []Problem          `json:"problems"`
+	Checks   []CheckRun         `json:"checks"`
+}
+
+// Problem is a reason why a change is not verified.
+type Problem struct {
+	Text string `json:"text"`
+	// Blocks marks a tool that is missing, hung or broken, which the agent hears of once.
+	Blocks bool `json:"-"`
+	// Key tells one such problem from another across runs.
+	Key string `json:"-"`
+}
+
+// CheckRun is the record of one check.
+type CheckRun struct {
+	Name         string   `json:"name"`
+	Scope        []string `json:"scope"`
+	Dependents   bool     `json:"dependents,omitempty"`
+	Status       string   `json:"status"`
+	Cached       bool     `json:"cached,omitempty"`
+	New          int      `json:"new"`
+	Old          int      `json:"old"`
+	Milliseconds int64    `json:"ms"`
+}
+
+// Running is the status of a check that has only started. The others are verdicts.
+const Running = "running"
+
+// Verdict sums the outcome up.
+func (o Outcome) Verdict() state.Verdict {
+	switch {
+	case len(o.Findings) > 0:
+		return state.Failed
+	case len(o.Problems) > 0:
+		return state.NotVerified
+	default:
+		return state.Passed
+	}
+}
+
+// Enabled lists the modules that the config leaves on.
+func (r *Runner) Enabled() []modules.Module {
+	return slices.DeleteFunc(slices.Clone(r.Modules), func(m modules.Module) bool { return !m.Enabled(r.Config) })
+}
+
+func (r *Runner) included(files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), r.Config.Excluded)
+}
+
+func matching(module modules.Module, files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !module.Match(path) })
+}
+
+// run is one use of a Runner.
+type run struct {
+	*Runner
+	change Change
+	env    modules.Env
+	// overtime outlasts the budget a little, so that a finding which came in late can still be excused.
+	overtime  context.Context
+	baselines func() ([]tree.Tree, error)
+
+	mu      sync.Mutex
+	outcome Outcome
+
+	copyMu   sync.Mutex
+	copies   map[int]tree.Tree
+	cleanups []func()
+}
+
+// start returns a run and the context for its budget. The caller calls finish.
+func (r *Runner) start(ctx context.Context, change Change, budget time.Duration) (*run, context.Context) {
+	overtime, cancelOvertime := context.WithTimeout(ctx, budget+Overtime(budget))
+	ctx, cancel := context.WithTimeout(overtime, budget)
+	change.Files = r.included(change.Files)
+	return &run{
+		Runner: r, change: change, overtime: overtime,
+		copies: map[int]tree.Tree{}, cleanups: []func(){cancel, cancelOvertime},
+		env: modules.Env{Tree: change.Tree, Config: r.Config, Tools: r.Tools, Files: sync.OnceValue(func() []string {
+			if r.Repo == nil {
+				return change.Files
+			}
+			files, _ := r.Repo.Files(ctx)
+			return r.included(files)
+		})},
+		baselines: sync.OnceValues(func() ([]tree.Tree, error) {
+			if change.Baselines == nil {
+				return nil, nil
+			}
+			return change.Baselines(overtime)
+		}),
+	}, ctx
+}
+
+// Overtime is how far past its budget a run may go to look at the baseline.
+func Overtime(budget time.Duration) time.Duration {
+	return min(budget/4, 30*time.Second)
+}
+
+func (r *run) finish() Outcome {
+	for _, cleanup := range r.cleanups {
+		cleanup()
+	}
+	r.outcome.Findings, r.outcome.Old = distinct(r.outcome.Findings), distinct(r.outcome.Old)
+	return r.outcome
+}
+
+// distinct sorts findings and drops repeats, as when two checks meet the same compile error.
+func distinct(findings []feedback.Finding) []feedback.Finding {
+	feedback.Sort(findings)
+	seen := map[string]bool{}
+	return slices.DeleteFunc(findings, func(f feedback.Finding) bool {
+		key := f.Location() + " " + f.Message
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}
+
+func (r *run) addProblem(problem Problem) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.ContainsFunc(r.outcome.Problems, func(p Problem) bool { return p.Text == problem.Text }) {
+		r.outcome.Problems = append(r.outcome.Problems, problem)
+	}
+}
