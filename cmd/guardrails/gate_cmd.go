@@ -1,0 +1,150 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"guardrails/internal/changes"
+	"guardrails/internal/feedback"
+	"guardrails/internal/project"
+	"guardrails/internal/runner"
+	"guardrails/internal/state"
+	"guardrails/internal/toolmgr"
+	"strings"
+	"time"
+)
+
+type gateCmd struct {
+	Base    string        `xor:"what" placeholder:"REF" help:"Check what has changed since the branch left REF. The default is HEAD, or in an agent's shell that agent's changes."`
+	Staged  bool          `xor:"what" help:"Check the staged changes, as they would be committed."`
+	All     bool          `xor:"what" help:"Check everything, old findings too."`
+	Budget  time.Duration `placeholder:"TIME" help:"Overrides gate.budget."`
+	JSON    bool          `help:"Print the result as JSON."`
+	Explain bool          `help:"Also list the files, each check and its time, and the old findings."`
+}
+
+func (c gateCmd) Run(a *app) error {
+	p := a.project
+	if err := errors.Join(a.needRepo(), p.ConfigErr); err != nil {
+		return err
+	}
+	if !p.Config.Trusted {
+		fmt.Fprintln(a.stderr, p.UntrustedNotice())
+	}
+	change, err := c.change(a.ctx, p)
+	if err != nil {
+		return err
+	}
+	checker := p.Runner()
+	if c.Budget > 0 {
+		checker.Config.Gate.Budget = c.Budget
+	}
+	checker.Provision(a.ctx, change.Files, func(tool toolmgr.Tool) {
+		fmt.Fprintf(a.stderr, "installing %s %s, which takes a few minutes once\n", tool.Name, tool.Version)
+	})
+	if isTerminal(a.stderr) {
+		checker.Progress = func(run runner.CheckRun) { fmt.Fprintln(a.stderr, describeCheck(run)) }
+	}
+	started := time.Now()
+	outcome := checker.Gate(a.ctx, change, true)
+	if a.ctx.Err() != nil {
+		return context.Cause(a.ctx)
+	}
+
+	gate := state.Gate{Verdict: outcome.Verdict(), Summary: summarise(change, outcome)}
+	// An agent's own run, or one with nothing to check, must not stand in for the verdict on a turn.
+	if len(change.Files) > 0 && project.ShellSession() == "" {
+		run := state.Run{Files: len(change.Files), Milliseconds: time.Since(started).Milliseconds()}
+		if err := p.Record(a.ctx, gate, run, outcome.Findings); err != nil {
+			fmt.Fprintln(a.stderr, "the verdict was not recorded:", err)
+		}
+	}
+	if err := c.print(a, gate, change, outcome); err != nil || gate.Verdict == state.Passed {
+		return err
+	}
+	return errFindings
+}
+
+func (c gateCmd) change(ctx context.Context, p *project.Project) (runner.Change, error) {
+	switch session := project.ShellSession(); {
+	case c.All:
+		return p.WholeTree(ctx)
+	case c.Staged:
+		return p.StagedChange(ctx)
+	case c.Base != "":
+		return p.ChangeSince(ctx, c.Base)
+	case session != "" && p.Store.Session(session).Places[p.Root] != nil:
+		work, err := p.Journal(session).Work(ctx, changes.Scope{Agent: changes.Agent{Session: session}})
+		if err == nil && len(work.Changes) > 0 {
+			return p.WorkChange(ctx, work), nil
+		}
+	}
+	return p.ChangeSince(ctx, "HEAD")
+}
+
+func summarise(change runner.Change, outcome runner.Outcome) string {
+	files := feedback.Count(len(change.Files), "file")
+	switch {
+	case len(change.Files) == 0:
+		return "nothing has changed"
+	case len(outcome.Findings) > 0:
+		return feedback.Count(len(outcome.Findings), "finding") + " in a change of " + files
+	case len(outcome.Problems) > 0:
+		return outcome.Problems[0].Text
+	case len(outcome.Checks) == 0:
+		return "no check applies to " + files
+	default:
+		return feedback.Count(len(outcome.Checks), "check") + " on " + files
+	}
+}
+
+func describeCheck(run runner.CheckRun) string {
+	line := fmt.Sprintf("%-12s  %s %s", run.Status, run.Name, feedback.List(run.Scope, 4))
+	if run.Status == runner.Running {
+		return line
+	}
+	facts := []string{(time.Duration(run.Milliseconds) * time.Millisecond).String()}
+	if run.Dependents {
+		facts = append(facts, "dependents")
+	}
+	if run.Cached {
+		facts = append(facts, "cached")
+	}
+	if run.New+run.Old > 0 {
+		facts = append(facts, fmt.Sprintf("%d new, %d old", run.New, run.Old))
+	}
+	return line + " (" + strings.Join(facts, ", ") + ")"
+}
+
+func (c gateCmd) print(a *app, gate state.Gate, change runner.Change, outcome runner.Outcome) error {
+	if c.JSON {
+		return a.printJSON(struct {
+			Verdict state.Verdict `json:"verdict"`
+			Files   []string      `json:"files"`
+			runner.Outcome
+		}{gate.Verdict, orEmpty(change.Files), runner.Outcome{
+			Findings: orEmpty(outcome.Findings), Old: orEmpty(outcome.Old), Problems: orEmpty(outcome.Problems), Checks: orEmpty(outcome.Checks),
+		}})
+	}
+	if c.Explain {
+		fmt.Fprintln(a.stdout, "files:", feedback.List(change.Files, 50))
+		for _, run := range outcome.Checks {
+			fmt.Fprintln(a.stdout, describeCheck(run))
+		}
+	}
+	for _, finding := range outcome.Old {
+		if c.Explain || finding.Severity < feedback.Goalpost {
+			fmt.Fprintln(a.stdout, "old, so not blocking:", finding)
+		}
+	}
+	if len(outcome.Findings) > 0 {
+		fmt.Fprintf(a.stdout, "%s\n\n", feedback.Report{Findings: outcome.Findings}.Full())
+	}
+	for _, problem := range outcome.Problems {
+		if problem.Text != gate.Summary {
+			fmt.Fprintln(a.stdout, "not verified:", problem.Text)
+		}
+	}
+	_, err := fmt.Fprintf(a.stdout, "%s: %s\n", gate.Verdict, gate.Summary)
+	return err
+}

@@ -1,0 +1,107 @@
+// Command guardrails answers a coding agent's hook events, and runs the same checks for people and CI.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"guardrails/internal/project"
+	"guardrails/internal/secrets"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type cli struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Gate   gateCmd   `cmd:"" help:"Run the checks that end a turn."`
+	Status statusCmd `cmd:"" help:"Show the last verdict."`
+	Config configCmd `cmd:"" help:"Show each setting and where it comes from."`
+	Trust  trustCmd  `cmd:"" help:"Let this repository's config name commands, pass variables and loosen guards."`
+	Log    logCmd    `cmd:"" help:"List the calls that guards have stopped."`
+	Yield  yieldCmd  `cmd:"" help:"For an agent: end this turn as failed, with a reason for the user."`
+	Pause  pauseCmd  `cmd:"" help:"Pause the gate for the latest session here."`
+	Resume resumeCmd `cmd:"" help:"Turn a paused gate back on."`
+	Tools  toolsCmd  `cmd:"" help:"List or install the tools behind the checks."`
+	Hook   hookCmd   `cmd:"" help:"For the client: answer one hook event."`
+}
+
+const version = "0.1.0"
+
+// app is what a command's Run is given.
+type app struct {
+	ctx            context.Context
+	project        *project.Project // of the working folder
+	stdout, stderr io.Writer
+}
+
+// exitStatus ends a command that has already said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// errFindings is the status for findings or a refusal.
+const errFindings = exitStatus(1)
+
+// refusal is a request that was understood and declined.
+type refusal struct{ error }
+
+func main() {
+	// Building the command line's model would take a hook longer than its own work.
+	if hook, plain := plainHook(os.Args[1:]); plain {
+		os.Exit(hook.serve())
+	}
+	os.Exit(exitCode(run()))
+}
+
+func run() error {
+	parser, err := kong.New(&cli{}, kong.Name("guardrails"), kong.Vars{"version": version},
+		kong.Description("Stops damage before it happens, checks each edit, and won't let a turn end on broken work."))
+	if err != nil {
+		return err
+	}
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w\nhint: see guardrails --help", err)
+	}
+	host, err := project.NewHost()
+	if err != nil {
+		return err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer release()
+	// A command that an agent runs sees the config that its hooks do.
+	store, inSession := host.Store.OfSession(project.ShellSession())
+	if !inSession {
+		root, _ := host.Locate(dir)
+		store = host.Store.OfRepo(root)
+	}
+	host.Store = store
+	return command.Run(&app{ctx, host.Project(dir, store.Session(project.ShellSession()).Held), os.Stdout, os.Stderr})
+}
+
+func exitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, said := errors.AsType[exitStatus](err); said {
+		return int(status)
+	}
+	fmt.Fprintln(os.Stderr, "guardrails:", secrets.Mask(err.Error()))
+	if _, refused := errors.AsType[refusal](err); refused {
+		return 1
+	}
+	return 2
+}

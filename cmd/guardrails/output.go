@@ -1,0 +1,46 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"text/tabwriter"
+)
+
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// table aligns tab-separated columns when it is flushed.
+func (a *app) table() *tabwriter.Writer {
+	return tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+}
+
+func isTerminal(to io.Writer) bool {
+	file, isFile := to.(*os.File)
+	if !isFile {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+// needRepo is for the commands that have no meaning outside a repository.
+func (a *app) needRepo() error {
+	if a.project.Repo == nil {
+		return errors.New(a.project.Root + ": not in a git repository, in one rooted at the home folder, or git is not installed")
+	}
+	return nil
+}
+
+// orEmpty makes a nil slice print as [] in JSON.
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
