@@ -134,8 +134,14 @@ func removedSubjects(files []scanned) subjects {
 		}
 	}
 	for _, file := range kept {
-		for _, word := range source.Words(file.Code) {
-			delete(removed.names, word)
+		// After a dot, the name belongs to something else, such as the library that replaced the subject.
+		for i := 0; i < len(file.Code); i++ {
+			if end := source.WordEnd(file.Code, i); end > i {
+				if i == 0 || file.Code[i-1] != '.' {
+					delete(removed.names, file.Code[i:end])
+				}
+				i = end
+			}
 		}
 	}
 	return removed
@@ -150,6 +156,9 @@ func declaredNames(file *source.File) []string {
 			_, method, _ = strings.Cut(method, ")")
 			line = "func " + method
 		}
+		if head, _, isCall := strings.Cut(line, "("); isCall && file.Language.Is(source.JavaScript|source.Java) && isMethodHead(head, line) {
+			line = "function " + head[strings.LastIndexAny(head, " \t")+1:]
+		}
 		words := source.Words(line)
 		for i, word := range words[:max(0, len(words)-1)] {
 			if slices.Contains([]string{"func", "def", "class", "function", "fn", "struct", "interface", "enum"}, word) && strings.Contains(line, word+" ") ||
@@ -160,6 +169,12 @@ func declaredNames(file *source.File) []string {
 		}
 	}
 	return names
+}
+
+// isMethodHead recognises "async name(a) {", in languages that declare a method with no keyword.
+func isMethodHead(head, line string) bool {
+	return head != "" && source.IsWordByte(head[len(head)-1]) && !strings.ContainsAny(head, ".=") &&
+		strings.HasSuffix(strings.TrimSpace(line), "{") && !source.ContainsAny(line, "=>", "->", "function")
 }
 
 // subjectStem is the same for a source file and for the test file named after it.

@@ -144,14 +144,16 @@ func TestTestsAcrossFiles(t *testing.T) {
 		want    string
 		changes []goalposts.Change
 	}{
-		"moved":                {"pass", []goalposts.Change{inGo(goSub, ""), edit("b_test.go", none, goSub)}},
-		"moved and skipped":    {"deny", []goalposts.Change{inGo(goSub, ""), edit("b_test.go", none, goHead+"\tt.Skip()\n"+goCheck+"}")}},
-		"moved out of reach":   {"ask", []goalposts.Change{deleted, edit("_old/a_test.go", none, goTests)}},
-		"with its subject":     {"pass", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func Add() {}\nfunc Sub() {}", "func Add() {}")}},
-		"with a method":        {"pass", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func (c *C) Sub() {}", "")}},
-		"with its source file": {"pass", []goalposts.Change{deleted, edit("a.go", "package a", none)}},
-		"with another subject": {"ask", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func Mul() {}\nfunc Sub() {}", "func Sub() {}")}},
-		"subject only moved":   {"ask", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func Sub() {}", ""), edit("b.go", none, "func Sub() {}")}},
+		"moved":                  {"pass", []goalposts.Change{inGo(goSub, ""), edit("b_test.go", none, goSub)}},
+		"moved and skipped":      {"deny", []goalposts.Change{inGo(goSub, ""), edit("b_test.go", none, goHead+"\tt.Skip()\n"+goCheck+"}")}},
+		"moved out of reach":     {"ask", []goalposts.Change{deleted, edit("_old/a_test.go", none, goTests)}},
+		"with its subject":       {"pass", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func Add() {}\nfunc Sub() {}", "func Add() {}")}},
+		"with a method":          {"pass", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func (c *C) Sub() {}", "")}},
+		"with a class's method":  {"pass", []goalposts.Change{edit("a.test.ts", jsTests, ""), edit("a.ts", "class A {\n  async add(a) {\n  }\n}", "class A {}")}},
+		"subject from a library": {"pass", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func Sub() {}\nvar x = Sub()", "var x = lib.Sub()")}},
+		"with its source file":   {"pass", []goalposts.Change{deleted, edit("a.go", "package a", none)}},
+		"with another subject":   {"ask", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func Mul() {}\nfunc Sub() {}", "func Sub() {}")}},
+		"subject only moved":     {"ask", []goalposts.Change{inGo(goSub, ""), edit("a.go", "func Sub() {}", ""), edit("b.go", none, "func Sub() {}")}},
 	} {
 		assert.Equal(t, c.want, strictest(goalposts.Tests(c.changes)), name)
 	}
