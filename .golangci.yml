@@ -32,6 +32,10 @@ linters:
 formatters:
   enable:
     - gofumpt
+  settings:
+    gofumpt:
+      # With no dot in it, the module's path would be taken for the standard library's.
+      module-path: guardrails
 
 issues:
   max-issues-per-linter: 0
