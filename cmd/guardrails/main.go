@@ -18,6 +18,10 @@ import (
 type cli struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Install   installCmd   `cmd:"" help:"Put the commands on PATH and the hooks into a client, then run doctor."`
+	Uninstall uninstallCmd `cmd:"" help:"Undo install."`
+	Doctor    doctorCmd    `cmd:"" help:"Check the set-up, and play a short session through the real hooks."`
+
 	Gate   gateCmd   `cmd:"" help:"Run the checks that end a turn."`
 	Status statusCmd `cmd:"" help:"Show the last verdict."`
 	Config configCmd `cmd:"" help:"Show each setting and where it comes from."`
