@@ -1,0 +1,27 @@
+version: "3"
+
+tasks:
+  build:
+    desc: Build the programs into dist/, as the launcher does on first use
+    cmds:
+      - bin/guardrails --help >/dev/null
+
+  test:
+    desc: Run the tests; arguments after -- go to go test
+    cmds:
+      - go test {{.CLI_ARGS}} ./...
+
+  e2e:
+    desc: Drive the real Claude Code and Codex against scripted model APIs (needs npm and golangci-lint)
+    cmds:
+      - go test -tags e2e -count=1 -timeout 25m ./e2e {{.CLI_ARGS}}
+
+  lint:
+    desc: Run go vet, golangci-lint and shellcheck, and check go.mod
+    cmds:
+      - .ci/lint
+
+  bench:
+    desc: Measure the hooks against their speed targets (needs npm)
+    cmds:
+      - go run ./bench {{.CLI_ARGS}}
