@@ -2,6 +2,7 @@ package effects
 
 import (
 	"cmp"
+	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strconv"
@@ -9,8 +10,6 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-
-	"guardrails/internal/argv"
 )
 
 func builtin(name string) program {

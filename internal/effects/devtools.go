@@ -1,11 +1,10 @@
 package effects
 
 import (
+	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strings"
-
-	"guardrails/internal/argv"
 )
 
 // rewriter is a formatter or fixer that changes the files and folders that it is given.
@@ -47,8 +46,12 @@ var packageManagers = []packageManager{
 
 // launchers are the verbs after which a tool's arguments are another command.
 var launchers = []struct{ program, verbs string }{
-	{"npm", "exec x"}, {"pnpm yarn", "exec dlx"}, {"bun", "x"}, {"bundle", "exec"},
-	{"uv poetry pipenv pdm hatch rye pipx conda pixi op doppler infisical", "run"}, {"direnv aws-vault mise rbenv pyenv asdf", "exec"},
+	{"npm", "exec x"},
+	{"pnpm yarn", "exec dlx"},
+	{"bun", "x"},
+	{"bundle", "exec"},
+	{"uv poetry pipenv pdm hatch rye pipx conda pixi op doppler infisical", "run"},
+	{"direnv aws-vault mise rbenv pyenv asdf", "exec"},
 }
 
 func developerTool(name string) program {

@@ -2,9 +2,8 @@ package effects
 
 import (
 	"fmt"
-	"strings"
-
 	"guardrails/internal/argv"
+	"strings"
 )
 
 // Limits on what is analysed. A call past one of them is Refused.

@@ -2,6 +2,7 @@ package effects
 
 import (
 	"fmt"
+	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,8 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"guardrails/internal/safefile"
 )
 
 // project makes a small tree to predict commands in, with a home folder inside it.

@@ -1,20 +1,21 @@
 package effects
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"guardrails/internal/argv"
+	"guardrails/internal/secrets"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-
-	"guardrails/internal/argv"
-	"guardrails/internal/secrets"
 )
 
 const (
@@ -198,7 +199,13 @@ func (s *shell) config(word *syntax.Word) *expand.Config {
 		ProcSubst: func(subst *syntax.ProcSubst) (string, error) { return s.pipeFile(subst), nil },
 	}
 	if s.remote == nil && isKnown(s.dir) {
-		cfg.ReadDir2 = s.readDir
+		cfg.ReadDir2 = func(path string) ([]fs.DirEntry, error) {
+			entries, err := s.readDir(path)
+			if errors.Is(err, fs.ErrNotExist) && filepath.Clean(path) == filepath.Clean(s.dir) {
+				return nil, nil // a folder that the command has yet to make
+			}
+			return entries, err
+		}
 	}
 	return cfg
 }
@@ -209,7 +216,7 @@ func (w *walker) readDir(path string) ([]fs.DirEntry, error) {
 	}
 	// Opening a named pipe would block.
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return nil, fs.ErrNotExist
+		return nil, cmp.Or(err, fs.ErrInvalid)
 	}
 	entries, err := os.ReadDir(path)
 	w.entries += len(entries) + 1

@@ -2,6 +2,7 @@ package effects
 
 import (
 	"cmp"
+	"guardrails/internal/argv"
 	"io/fs"
 	"os"
 	"path"
@@ -13,8 +14,6 @@ import (
 	"time"
 
 	"mvdan.cc/sh/v3/pattern"
-
-	"guardrails/internal/argv"
 )
 
 const maxFound = 10_000

@@ -2,13 +2,12 @@ package effects
 
 import (
 	"cmp"
+	"guardrails/internal/argv"
+	"guardrails/internal/gitrepo"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"guardrails/internal/argv"
-	"guardrails/internal/gitrepo"
 )
 
 // Git is a parsed git command. Its Args are the subcommand's, with abbreviated long options spelled out.
@@ -138,7 +137,7 @@ func (c *command) gitShell() *shell {
 
 func (c *command) git() stream {
 	git := parseGit(c.args)
-	c = &command{shell: c.gitShell(), Args: git.Args, name: "git " + git.Sub, in: c.in}
+	c = &command{shell: c.gitShell(), Args: git.Args, name: "git " + git.Sub, args: c.args, in: c.in}
 	if git.readOnly() {
 		return c.gitOutput(git)
 	}
@@ -187,6 +186,10 @@ func (c *command) gitRunning(git Git) {
 		if script, ok := strings.CutPrefix(setting, "alias."+git.Sub+"=!"); ok {
 			c.shellScript(script, nil)
 		}
+	}
+	if at := slices.Index(c.args, "foreach"); git.Sub == "submodule" && at >= 0 {
+		words := argv.Parse(c.args[at+1:], inOrder("")).Operands
+		c.within(c.unknown("each submodule")).script(strings.Join(words, " "), stream{})
 	}
 	if git.Sub == "rebase" {
 		for _, script := range c.Values("-x", "--exec") {

@@ -1,10 +1,9 @@
 package effects
 
 import (
+	"guardrails/internal/argv"
 	"slices"
 	"strings"
-
-	"guardrails/internal/argv"
 )
 
 func interpreter(name string) program {
@@ -192,6 +191,26 @@ func (r *reader) loop() bool {
 	return false
 }
 
+// bindComprehension looks ahead in [f(x) for x in items], which names its variable last.
+func (r *reader) bindComprehension() {
+	all, open := r.tokens, 0
+	for i, ahead := range all[:min(len(all), 40)] {
+		switch {
+		case ahead.kind == symbol && strings.Contains("([{", ahead.text):
+			open++
+		case ahead.kind == symbol && strings.Contains(")]}", ahead.text):
+			if open--; open < 0 {
+				return
+			}
+		case open == 0 && i > 0 && r.lang == python && ahead == token{identifier, "for"}:
+			r.tokens = all[i:]
+			r.loop()
+			r.tokens = all
+			return
+		}
+	}
+}
+
 func joinPath(dir, name string) string {
 	if strings.HasPrefix(name, "/") || dir == "" {
 		return name
@@ -250,6 +269,7 @@ func (r *reader) interpolate(text string) value {
 // list reads expressions up to a closing bracket. A keyword argument or a key keeps its name.
 func (r *reader) list(closer string) []value {
 	items := []value{}
+	r.bindComprehension()
 	for len(r.tokens) > 0 && !r.take(symbol, closer) {
 		if r.take(symbol, ",") || r.take(symbol, ";") {
 			continue

@@ -1,11 +1,10 @@
 package effects
 
 import (
+	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strings"
-
-	"guardrails/internal/argv"
 )
 
 // program is what we know of one: its options, and what it does with them.
@@ -48,6 +47,13 @@ func lookUpProgram(name string) program {
 	return developerTool(name)
 }
 
+// isProjectScript tells ./install or bin/test from the programs of those names.
+func isProjectScript(word string) bool {
+	dir := path.Dir(word)
+	installed := path.IsAbs(dir) && strings.HasSuffix(dir, "bin") || strings.HasSuffix(dir, ".bin") || strings.HasSuffix(dir, "env/bin")
+	return strings.Contains(word, "/") && !installed
+}
+
 // run starts a program or a builtin, and returns its output.
 func (s *shell) run(args []string, in stream) stream {
 	defer s.leave()
@@ -56,8 +62,8 @@ func (s *shell) run(args []string, in stream) stream {
 	}
 	c := &command{shell: s, name: programName(args[0]), args: args[1:], in: in}
 	known := lookUpProgram(c.name)
-	if strings.Contains(args[0], "/") && !strings.HasSuffix(path.Dir(args[0]), "bin") {
-		s.opaque = true // a project's own script, whatever it is called
+	if isProjectScript(args[0]) {
+		s.opaque, known = true, program{apply: (*command).anything}
 		if script, ok := s.madeScript(args[0]); ok {
 			return c.shellScript(script, args)
 		}

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"guardrails/internal/argv"
 	"path"
 	"regexp"
 	"slices"
@@ -8,8 +9,6 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"guardrails/internal/argv"
 )
 
 const (
@@ -32,6 +31,8 @@ func (q query) filter() filter {
 		expr := "(?:" + strings.Join(q.expr, ")|(?:") + ")"
 		if q.wholeLine {
 			expr = "^(?:" + expr + ")$"
+		} else if q.word && q.only {
+			expr = `\b(?:` + expr + `)\b`
 		} else if q.word {
 			expr = `(?:^|\b|\W)(?:` + expr + `)(?:$|\b|\W)`
 		}

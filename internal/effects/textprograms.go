@@ -3,12 +3,11 @@ package effects
 import (
 	"cmp"
 	"encoding/base64"
+	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-
-	"guardrails/internal/argv"
 )
 
 // textProgram knows the programs that print, filter or only look.

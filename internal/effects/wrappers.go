@@ -2,11 +2,10 @@ package effects
 
 import (
 	"cmp"
+	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strings"
-
-	"guardrails/internal/argv"
 )
 
 // wrapper knows the programs whose job is to run another.
@@ -120,13 +119,15 @@ func (c *command) shellProgram() stream {
 	if script, ok := c.madeScript(c.Operand(0)); ok {
 		return c.shellScript(script, c.Operands)
 	}
+	c.name, c.args = programName(c.Operand(0)), c.From(1)
 	return c.opaqueRun()
 }
 
 // opaqueRun records a wrapper as the program itself, when what it runs is out of sight.
 func (c *command) opaqueRun() stream {
 	c.out.Runs = append(c.out.Runs, c.record())
-	return c.anything()
+	c.opaque = true
+	return stream{generated: true}
 }
 
 func (c *command) shellScript(script string, params []string) stream {
@@ -272,6 +273,9 @@ func (c *command) docker() stream {
 	args = argv.Parse(args.From(1), inOrder(containerOptions))
 	container := &place{name: c.spell(args.Operand(0)), throwaway: verb == "run", mounts: map[string]string{}}
 	for _, volume := range args.Values("-v", "--volume") {
+		if strings.HasPrefix(volume, "~") {
+			volume = c.variable("HOME").Str + volume[1:]
+		}
 		parts := strings.Split(volume, ":")
 		if len(parts) < 2 || !strings.ContainsAny(parts[0], "/.") || slices.Contains(parts[2:], "ro") {
 			continue

@@ -2,14 +2,13 @@ package guards
 
 import (
 	"encoding/json"
+	"guardrails/internal/effects"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"guardrails/internal/effects"
 )
 
 // fill puts the fixture's folders and made-up credentials in a case. The credentials are in parts, so that scanners pass this file.

@@ -1,11 +1,10 @@
 package guards
 
 import (
-	"slices"
-	"strings"
-
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
+	"slices"
+	"strings"
 )
 
 func cloud() Guard {

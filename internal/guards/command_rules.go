@@ -3,13 +3,12 @@ package guards
 import (
 	"cmp"
 	"context"
-	"path"
-	"slices"
-	"strings"
-
 	"guardrails/internal/argv"
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
+	"path"
+	"slices"
+	"strings"
 )
 
 func commandRules() Guard {

@@ -2,12 +2,11 @@ package guards
 
 import (
 	"cmp"
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 	"slices"
 	"strings"
 	"unicode"
-
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 )
 
 func database() Guard {

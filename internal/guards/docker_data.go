@@ -1,10 +1,9 @@
 package guards
 
 import (
+	"guardrails/internal/effects"
 	"slices"
 	"strings"
-
-	"guardrails/internal/effects"
 )
 
 func dockerData() Guard {

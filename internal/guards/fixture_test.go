@@ -1,6 +1,10 @@
 package guards
 
 import (
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/safefile"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,11 +13,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"
-
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
-	"guardrails/internal/gitrepo"
-	"guardrails/internal/safefile"
 )
 
 // fixture is a real repository beside a home folder. On main, src/app.go has uncommitted work, notes.txt is

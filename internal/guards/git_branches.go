@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
-
 	"guardrails/internal/argv"
 	"guardrails/internal/gitrepo"
+	"slices"
+	"strings"
 )
 
 func gitBranches() Guard {

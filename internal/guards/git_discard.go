@@ -3,11 +3,11 @@ package guards
 import (
 	"context"
 	"fmt"
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/gitrepo"
 	"slices"
 	"strings"
-
-	"guardrails/internal/config"
-	"guardrails/internal/gitrepo"
 )
 
 func gitDiscard() Guard {
@@ -86,6 +86,9 @@ func judgeDiscard(ctx context.Context, in *Input) []Verdict {
 			if repo = gitrepo.Find(dir); repo != nil && repo.Root != dir {
 				repo = nil
 			}
+		case g.Sub == "diff" && !g.run.Shown && slices.ContainsFunc(in.Effects.Runs, reversesPatch):
+			d, repo = discard{unstaged: true, pathspecs: slices.DeleteFunc(slices.Clone(g.Operands), func(name string) bool { return name == "HEAD" })}, g.repo(in)
+			g.Sub = "diff, applied in reverse,"
 		case !d.staged && !d.unstaged && !d.untracked && !d.ignored:
 		case !g.run.Resolved(g.run.Dir):
 			return []Verdict{{Action: Ask, Reason: fmt.Sprintf("%s: git %s discards uncommitted work in a folder that is known only when the command runs", g.run.Dir, g.Sub), Hint: "name the folder"}}
@@ -107,6 +110,12 @@ func judgeDiscard(ctx context.Context, in *Input) []Verdict {
 		}
 	}
 	return nil
+}
+
+func reversesPatch(run effects.Run) bool {
+	const reverse, rehearsal = "-R --reverse", "--check --cached --dry-run"
+	return usage{programs: "git", words: "apply", with: reverse, unless: rehearsal}.matches(run) ||
+		usage{programs: "patch", with: reverse, unless: rehearsal}.matches(run)
 }
 
 func (in *Input) discarded(ctx context.Context, g gitRun, d discard, tree *worktree) []string {

@@ -2,11 +2,10 @@ package guards
 
 import (
 	"context"
-	"slices"
-	"strings"
-
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
+	"slices"
+	"strings"
 )
 
 func gitHistory() Guard {

@@ -3,17 +3,16 @@ package guards
 import (
 	"context"
 	"fmt"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
-
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/goalposts"
 	"guardrails/internal/goalposts/source"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 )
 
 // Bounds on the search for what explains a finding.

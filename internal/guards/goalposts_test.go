@@ -1,6 +1,9 @@
 package guards
 
 import (
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/goalposts"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,10 +13,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
-	"guardrails/internal/goalposts"
 )
 
 // expectOf checks one guard's action on each line of commands. A ⏎ is a line break within a command.

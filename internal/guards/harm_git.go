@@ -2,16 +2,15 @@ package guards
 
 import (
 	"context"
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
+	"guardrails/internal/gitrepo"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
-	"guardrails/internal/gitrepo"
 )
 
 // gitRun is a git command on this machine.

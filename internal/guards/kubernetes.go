@@ -2,11 +2,10 @@ package guards
 
 import (
 	"cmp"
-	"path/filepath"
-	"strings"
-
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
+	"path/filepath"
+	"strings"
 )
 
 func kubernetes() Guard {

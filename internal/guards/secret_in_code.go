@@ -3,11 +3,10 @@ package guards
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"strings"
-
 	"guardrails/internal/effects"
 	"guardrails/internal/secrets"
+	"path/filepath"
+	"strings"
 )
 
 func secretInCode() Guard {

@@ -2,10 +2,9 @@ package guards
 
 import (
 	"context"
+	"guardrails/internal/effects"
 	"path/filepath"
 	"strings"
-
-	"guardrails/internal/effects"
 )
 
 func secretOverwrite() Guard {

@@ -3,7 +3,6 @@ package guards
 import (
 	"context"
 	"fmt"
-
 	"guardrails/internal/effects"
 )
 

@@ -2,11 +2,10 @@ package guards
 
 import (
 	"context"
-	"path"
-	"slices"
-
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
+	"path"
+	"slices"
 )
 
 const userCommandsID = "user-commands"

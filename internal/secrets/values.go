@@ -47,8 +47,17 @@ var (
 	privateKey = lazy(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:[\s"'+,]|\\[nr]|[\w-]+: [^\n]*)*[A-Za-z0-9+/=]{16,}(?:[\sA-Za-z0-9+/=]|\\[nr])*)`)
 	urlLogin   = lazy(`://[^\s:/@'"]*:([^\s/@'"]+)@([\w.-]*)`)
 	assignment = lazy(`([A-Za-z_][\w.-]*)["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*("[^"\n]*"|'[^'\n]*'|[^\s"',;&=]+=*)`)
-	announced  = lazy(`(?i)(?:\b(?:bearer|basic|authorization: *token) +|--(?:password|passwd|token|secret|api-key) +|\b(?:curl|wget) .*?(?:-u|--user) +["']?[^\s:]+:|\b(?:mysql\w*|mariadb) .*?-p|\b(?:sshpass|login) .*?-p +|\bredis-cli .*?-a +)["']?([^\s"'-][^\s"']{3,})`)
 )
+
+// announcers come just before a password on a command line or in a header.
+var announcers = []struct{ marks, expr string }{
+	{"bearer authorization", `\bbearer +|authorization: *(?:basic|token) +`},
+	{"--pass --token --secret --api-key", `--(?:password|passwd|token|secret|api-key) +`},
+	{"curl", `\bcurl .*?(?:-u|--user) +["']?[^\s:]+:`},
+	{"mysql mariadb", `\b(?:mysql\w*|mariadb)(?: .*?)? (?-i:-p)`},
+	{"sshpass login", `\b(?:sshpass|login)(?: .*?)? -p +`},
+	{"redis-cli", `\bredis-cli(?: .*?)? -a +`},
+}
 
 func lazy(expr string) func() *regexp.Regexp {
 	return func() *regexp.Regexp { return compile(expr) }
@@ -134,7 +143,10 @@ func assigned(text string) []Credential {
 				from, to = from+1, to-1
 			}
 			secret := IsSecretName(line[at+m[2] : at+m[3]])
-			if secret && from < to {
+			// In prose and code, a word follows "token:" or "token =" without being one.
+			setting := quoted || line[at+m[3]:from] == "=" || looksRandom(line[from:to], 20) ||
+				!strings.Contains(line[from:to], "(") && strings.IndexAny(strings.TrimLeft(line[to:], " ,\r")+"\n", "#\n") == 0
+			if secret && setting && from < to {
 				spans = append(spans, Credential{"a password or key", start + from, start + to})
 			}
 			// A quoted value can hold assignments of its own, as in a command line.
@@ -189,33 +201,33 @@ func IsPlaceholder(value string) bool {
 
 func looksRandom(value string, minLength int) bool {
 	return len(value) >= minLength && !IsPlaceholder(value) && !strings.ContainsAny(value, " \t()[]{}\\|<>.:") &&
-		strings.ContainsAny(value, "0123456789") && entropy(value) >= min(3.5, math.Log2(float64(len(value)))-0.6) &&
+		strings.ContainsAny(value, "0123456789") && entropy(value) >= min(3.2, math.Log2(float64(len(value)))-0.6) &&
 		!readsAsWords(value) && !containsAny(strings.ToLower(value), "fake test mock")
 }
 
-// readsAsWords tells names from random text, which changes often between digits, capitals and small letters.
+// readsAsWords tells names from random text: most of a name is runs of letters, in one case, that can be pronounced.
 func readsAsWords(value string) bool {
-	changes, previous := 0, 0
-	for _, r := range value {
-		class := 0
-		switch {
-		case unicode.IsDigit(r):
-			class = 1
-		case unicode.IsUpper(r):
-			class = 2
-		case unicode.IsLower(r):
-			class = 3
-		}
-		if class != 0 && previous != 0 && class != previous {
-			changes++
-		}
-		previous = class
+	if !strings.ContainsAny(value, "-_") && value == strings.ToUpper(value) {
+		return false // capitals alone are how some key ids look
 	}
-	// Sixteen capitals in a row are a likely AWS key id.
-	if len(value) <= 16 && value == strings.ToUpper(value) && !strings.ContainsAny(value, "-_") {
-		return false
+	spoken := 0
+	for _, isLetter := range []func(rune) bool{unicode.IsLower, unicode.IsUpper} {
+		for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return !isLetter(r) }) {
+			run = strings.ToLower(run)
+			vowels := len(run) - len(strings.Map(dropVowel, run))
+			if len(run) >= 3 && vowels*5 >= len(run) && strings.Trim(run, "abcdef") != "" {
+				spoken += len(run)
+			}
+		}
 	}
-	return changes*5 < len(value)
+	return spoken*5 >= (len(value)-strings.Count(value, "-")-strings.Count(value, "_"))*3
+}
+
+func dropVowel(r rune) rune {
+	if strings.ContainsRune("aeiou", r) {
+		return -1
+	}
+	return r
 }
 
 // entropy is in bits a byte.
@@ -273,8 +285,11 @@ func SplitLine(line string) (name, value string) {
 func Mask(text string) string {
 	spans := slices.Concat(Find(text), assigned(text))
 	matches := logins(text)
-	if containsAny(strings.ToLower(text), "bearer basic authorization -p --token --secret --api-key -u redis-cli") {
-		matches = append(matches, announced().FindAllStringSubmatchIndex(text, -1)...)
+	lower := strings.ToLower(text)
+	for _, announcer := range announcers {
+		if containsAny(lower, announcer.marks) {
+			matches = append(matches, compile(`(?i)(?:`+announcer.expr+`)["']?([^\s"'-][^\s"']{3,})`).FindAllStringSubmatchIndex(text, -1)...)
+		}
 	}
 	for _, m := range matches {
 		spans = append(spans, Credential{Start: m[2], End: m[3]})
