@@ -2,11 +2,12 @@ package effects
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"guardrails/internal/argv"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"

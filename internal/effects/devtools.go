@@ -1,10 +1,11 @@
 package effects
 
 import (
-	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 // rewriter is a formatter or fixer that changes the files and folders that it is given.

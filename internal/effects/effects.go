@@ -2,8 +2,9 @@ package effects
 
 import (
 	"fmt"
-	"guardrails/internal/argv"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 // Limits on what is analysed. A call past one of them is Refused.

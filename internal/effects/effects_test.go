@@ -2,11 +2,12 @@ package effects
 
 import (
 	"fmt"
-	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"guardrails/internal/safefile"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -3,12 +3,13 @@ package effects
 import (
 	"cmp"
 	"fmt"
-	"guardrails/internal/argv"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 const maxCopies = 2000 // files of a copied folder that are followed one by one

@@ -2,7 +2,6 @@ package effects
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
 	"io/fs"
 	"os"
 	"path"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"guardrails/internal/argv"
 
 	"mvdan.cc/sh/v3/pattern"
 )

@@ -2,12 +2,13 @@ package effects
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
-	"guardrails/internal/gitrepo"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/gitrepo"
 )
 
 // Git is a parsed git command. Its Args are the subcommand's, with abbreviated long options spelled out.

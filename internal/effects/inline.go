@@ -1,9 +1,10 @@
 package effects
 
 import (
-	"guardrails/internal/argv"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 func interpreter(name string) program {

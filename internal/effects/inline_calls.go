@@ -2,10 +2,11 @@ package effects
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 // invoke applies a function or method, which is known by its last name in all the languages.

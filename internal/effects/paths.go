@@ -1,12 +1,13 @@
 package effects
 
 import (
-	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
+
+	"guardrails/internal/safefile"
 )
 
 const maxPath = 4096

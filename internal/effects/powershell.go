@@ -2,9 +2,10 @@ package effects
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 // psWord is a word of a PowerShell command, or with isOperator one of | ; > >> and =.

@@ -1,10 +1,11 @@
 package effects
 
 import (
-	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 // program is what we know of one: its options, and what it does with them.

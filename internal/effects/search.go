@@ -1,12 +1,13 @@
 package effects
 
 import (
-	"guardrails/internal/argv"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"guardrails/internal/argv"
 
 	"github.com/bmatcuk/doublestar/v4"
 )

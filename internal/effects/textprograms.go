@@ -3,11 +3,12 @@ package effects
 import (
 	"cmp"
 	"encoding/base64"
-	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 // textProgram knows the programs that print, filter or only look.

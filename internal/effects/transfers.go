@@ -2,12 +2,13 @@ package effects
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 const curlOptions = "-d -F -T -o -H -X -u -A -b -c -e -m -w -x -K -E -D --data --data-binary --data-raw --data-urlencode --data-ascii --json " +

@@ -2,10 +2,11 @@ package effects
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 // wrapper knows the programs whose job is to run another.

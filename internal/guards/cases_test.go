@@ -2,10 +2,11 @@ package guards
 
 import (
 	"encoding/json"
-	"guardrails/internal/effects"
 	"os"
 	"strings"
 	"testing"
+
+	"guardrails/internal/effects"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

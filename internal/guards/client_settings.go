@@ -2,11 +2,12 @@ package guards
 
 import (
 	"context"
+	"slices"
+
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
 	"guardrails/internal/goalposts"
 	"guardrails/internal/settings"
-	"slices"
 )
 
 func clientSettingsRule() fileRule {

@@ -1,10 +1,11 @@
 package guards
 
 import (
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 )
 
 func cloud() Guard {

@@ -3,12 +3,13 @@ package guards
 import (
 	"cmp"
 	"context"
-	"guardrails/internal/argv"
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
 )
 
 func commandRules() Guard {

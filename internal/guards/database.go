@@ -2,11 +2,12 @@ package guards
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 	"slices"
 	"strings"
 	"unicode"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 )
 
 func database() Guard {

@@ -1,9 +1,10 @@
 package guards
 
 import (
-	"guardrails/internal/effects"
 	"slices"
 	"strings"
+
+	"guardrails/internal/effects"
 )
 
 func dockerData() Guard {

@@ -3,11 +3,12 @@ package guards
 import (
 	"flag"
 	"fmt"
-	"guardrails/internal/config"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"guardrails/internal/config"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

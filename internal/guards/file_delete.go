@@ -3,14 +3,15 @@ package guards
 import (
 	"context"
 	"fmt"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 )
 
 // maxTrackedDeletes is how many committed files a call may delete by name before it counts as a sweep.

@@ -2,11 +2,12 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 )
 
 func fileOverwrite() Guard {

@@ -1,15 +1,16 @@
 package guards
 
 import (
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
-	"guardrails/internal/gitrepo"
-	"guardrails/internal/safefile"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/safefile"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"

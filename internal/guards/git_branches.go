@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"guardrails/internal/argv"
-	"guardrails/internal/gitrepo"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/gitrepo"
 )
 
 func gitBranches() Guard {

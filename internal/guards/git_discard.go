@@ -3,11 +3,12 @@ package guards
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
+
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
-	"slices"
-	"strings"
 )
 
 func gitDiscard() Guard {

@@ -2,10 +2,11 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 )
 
 func gitHistory() Guard {

@@ -3,16 +3,17 @@ package guards
 import (
 	"context"
 	"fmt"
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
-	"guardrails/internal/gitrepo"
-	"guardrails/internal/goalposts"
-	"guardrails/internal/goalposts/source"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/goalposts"
+	"guardrails/internal/goalposts/source"
 )
 
 // Bounds on the search for what explains a finding.

@@ -2,6 +2,14 @@ package guards
 
 import (
 	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
@@ -10,13 +18,6 @@ import (
 	"guardrails/internal/goalposts/source"
 	"guardrails/internal/goalposts/testcode"
 	"guardrails/internal/safefile"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
-	"sync"
 )
 
 // mostWalked bounds the search of a deleted folder. What lies past it is left to the outcome check.

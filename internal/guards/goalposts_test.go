@@ -1,15 +1,16 @@
 package guards
 
 import (
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
-	"guardrails/internal/goalposts"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/goalposts"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

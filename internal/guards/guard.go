@@ -3,11 +3,12 @@ package guards
 
 import (
 	"context"
+	"slices"
+
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/secrets"
-	"slices"
 )
 
 // Action is what a verdict asks of the client, in rising strictness.

@@ -2,13 +2,14 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
-	"guardrails/internal/gitrepo"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
+	"guardrails/internal/gitrepo"
 
 	"github.com/bmatcuk/doublestar/v4"
 )

@@ -1,15 +1,16 @@
 package guards
 
 import (
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
-	"guardrails/internal/gitrepo"
-	"guardrails/internal/safefile"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/safefile"
 )
 
 // zone is where a path lies, as far as its worth goes.

@@ -1,15 +1,16 @@
 package guards
 
 import (
-	"guardrails/internal/argv"
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
-	"guardrails/internal/secrets"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/secrets"
 )
 
 // maxScanned bounds the search for secret files below a folder. It goes level by level, and they lie near the top.

@@ -1,13 +1,14 @@
 package guards
 
 import (
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"guardrails/internal/gitrepo"
 	"os"
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/gitrepo"
 )
 
 // worktree is what a repository holds outside its commits. It costs one git call, once for each tool call.

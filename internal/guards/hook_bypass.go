@@ -2,15 +2,16 @@ package guards
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
 	"guardrails/internal/goalposts"
 	"guardrails/internal/goalposts/source"
 	"guardrails/internal/safefile"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 )
 
 const keepHooksHint = "let the hooks run and fix what they report; if one is broken, tell the user"

@@ -2,10 +2,11 @@ package guards
 
 import (
 	"cmp"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 	"path/filepath"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 )
 
 func kubernetes() Guard {

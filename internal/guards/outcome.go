@@ -2,12 +2,13 @@ package guards
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
+
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/goalposts"
-	"path/filepath"
-	"slices"
 )
 
 // fileRule is the policy of a Goalposts guard as a judgement of changed files.

@@ -2,13 +2,14 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/effects"
-	"guardrails/internal/goalposts"
-	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/effects"
+	"guardrails/internal/goalposts"
+	"guardrails/internal/safefile"
 )
 
 func ownConfigRule() fileRule { return protectionRule("own-files", goalposts.OwnConfig) }

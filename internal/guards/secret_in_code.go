@@ -3,10 +3,11 @@ package guards
 import (
 	"context"
 	"fmt"
-	"guardrails/internal/effects"
-	"guardrails/internal/secrets"
 	"path/filepath"
 	"strings"
+
+	"guardrails/internal/effects"
+	"guardrails/internal/secrets"
 )
 
 func secretInCode() Guard {

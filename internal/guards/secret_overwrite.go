@@ -2,9 +2,10 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/effects"
 	"path/filepath"
 	"strings"
+
+	"guardrails/internal/effects"
 )
 
 func secretOverwrite() Guard {

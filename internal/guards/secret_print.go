@@ -2,13 +2,14 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
-	"guardrails/internal/secrets"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
+	"guardrails/internal/secrets"
 )
 
 func secretPrint() Guard {

@@ -2,11 +2,12 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
 )
 
 func secretStage() Guard {

@@ -2,11 +2,12 @@ package guards
 
 import (
 	"context"
+	"slices"
+	"strings"
+
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
 	"guardrails/internal/goalposts"
-	"slices"
-	"strings"
 )
 
 func suppressionRule() fileRule { return sourceRule("suppression", goalposts.Suppressions) }

@@ -2,11 +2,12 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 )
 
 func system() Guard {

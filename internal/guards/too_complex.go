@@ -3,6 +3,7 @@ package guards
 import (
 	"context"
 	"fmt"
+
 	"guardrails/internal/effects"
 )
 

@@ -2,10 +2,11 @@ package guards
 
 import (
 	"context"
-	"guardrails/internal/argv"
-	"guardrails/internal/effects"
 	"path"
 	"slices"
+
+	"guardrails/internal/argv"
+	"guardrails/internal/effects"
 )
 
 const userCommandsID = "user-commands"

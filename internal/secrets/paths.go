@@ -117,11 +117,18 @@ func Classify(name string) (kind File, found bool) {
 	if !found || strings.HasSuffix(name, ".ssh/config") {
 		return File{}, false
 	}
+	if !strings.Contains(kind.Pattern, "*") {
+		return kind, true
+	}
 	words := strings.FieldsFunc(base, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
 	return kind, !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(exempt, word) })
 }
 
 func (f File) matches(name, base string) bool {
+	// A search classifies thousands of names, and nearly all fail on their last letter.
+	if last := f.Pattern[len(f.Pattern)-1:]; last != "*" && !strings.HasSuffix(name, last) {
+		return false
+	}
 	start := len(name) - len(base)
 	for range strings.Count(f.Pattern, "/") {
 		if start <= 0 {
