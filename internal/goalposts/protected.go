@@ -27,7 +27,7 @@ const (
 // Protection is a set of files, and the part of each that matters.
 type Protection struct {
 	Kind Kind
-	// Names match the end of a path, in any case. A * stands for part of one name,
+	// Names match the end of a path, in any case. One * may stand for part of a bare name,
 	// a leading / for the root, and a final / for all below a folder.
 	Names []string
 	What  string
@@ -35,8 +35,8 @@ type Protection struct {
 	Part func(content []byte) keys.Values
 }
 
-// Protections lists every protected file but the user's own choices.
-func Protections() []Protection {
+// protections lists every protected file but the user's own choices.
+func protections() []Protection {
 	return []Protection{
 		{OwnConfig, []string{"/" + config.FileName}, "the configuration of Guardrails", nil},
 		{CheckConfig, []string{"/guardian.json"}, "the layout of the claims protocol", nil},
@@ -74,9 +74,9 @@ func Protections() []Protection {
 func ProtectionOf(file string, extra []config.Pattern) Protection {
 	var found Protection
 	if !IsForeign(file) && !isInert(file) && !inFolder(file, "docs", "examples", "templates") {
-		parts := strings.Split(strings.ToLower(file), "/")
-		for _, p := range Protections() {
-			if slices.ContainsFunc(p.Names, func(name string) bool { return matchesEnd(name, parts) }) {
+		rooted := "/" + strings.ToLower(file) + "/"
+		for _, p := range protections() {
+			if slices.ContainsFunc(p.Names, func(name string) bool { return matchesEnd(name, rooted) }) {
 				found = p
 				break
 			}
@@ -95,17 +95,21 @@ func isInert(file string) bool {
 	}, path.Ext(file))
 }
 
-func matchesEnd(name string, parts []string) bool {
-	folder, isFolder := strings.CutSuffix(name, "/")
-	if isFolder {
-		return strings.Contains("/"+strings.Join(parts, "/")+"/", "/"+folder+"/")
+// matchesEnd takes a path with a slash at both ends.
+func matchesEnd(name, file string) bool {
+	switch {
+	case name[0] == '/':
+		return file[:len(file)-1] == name
+	case strings.HasSuffix(name, "/"):
+		return strings.Contains(file, "/"+name)
 	}
-	if atRoot, ok := strings.CutPrefix(name, "/"); ok {
-		return len(parts) == 1 && parts[0] == atRoot
+	file = file[:len(file)-1]
+	if start := len(file) - len(name); strings.HasSuffix(file, name) && file[start-1] == '/' {
+		return true
 	}
-	count := strings.Count(name, "/") + 1
-	matched, _ := path.Match(name, strings.Join(parts[max(0, len(parts)-count):], "/"))
-	return matched
+	prefix, suffix, wild := strings.Cut(name, "*")
+	rest, starts := strings.CutPrefix(path.Base(file), prefix)
+	return wild && starts && strings.HasSuffix(rest, suffix)
 }
 
 // Judge returns the objection, if any, to a change of a file that p protects.

@@ -26,9 +26,11 @@ const (
 )
 
 func inGo(old, updated string) goalposts.Change { return replace("a_test.go", goTests, old, updated) }
+
 func inPython(old, updated string) goalposts.Change {
 	return replace("tests/test_a.py", pyTests, old, updated)
 }
+
 func inJS(old, updated string) goalposts.Change { return replace("a.test.ts", jsTests, old, updated) }
 
 func newGoTest(body string) goalposts.Change {

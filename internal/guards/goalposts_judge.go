@@ -3,17 +3,13 @@ package guards
 import (
 	"context"
 	"fmt"
+	"guardrails/internal/config"
+	"guardrails/internal/effects"
+	"guardrails/internal/goalposts"
+	"guardrails/internal/goalposts/source"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
-
-	"guardrails/internal/config"
-	"guardrails/internal/effects"
-	"guardrails/internal/gitrepo"
-	"guardrails/internal/goalposts"
-	"guardrails/internal/goalposts/source"
 )
 
 // Bounds on the search for what explains a finding.
@@ -35,10 +31,9 @@ func (r fileRule) predict(ctx context.Context, in *Input) []Verdict {
 		if len(findings) == 0 {
 			continue
 		}
-		dirty := project.dirtyFiles(ctx)
 		if in.Original != nil {
 			standing := map[string]bool{}
-			for _, finding := range r.judge(cfg, project.sinceSessionStart(in, dirty)) {
+			for _, finding := range r.judge(cfg, project.sinceSessionStart(ctx, in)) {
 				standing[finding.Path+finding.What], standing[finding.Path] = true, true
 			}
 			findings = slices.DeleteFunc(findings, func(f goalposts.Finding) bool {
@@ -47,11 +42,6 @@ func (r fileRule) predict(ctx context.Context, in *Input) []Verdict {
 		}
 		if project.repo != nil && len(findings) > 0 {
 			exempt := project.ignoredOutput(ctx, cfg, findings)
-			if _, open := project.repo.Integrating(); open {
-				for _, file := range dirty() {
-					exempt[file.Path] = exempt[file.Path] || file.Unmerged
-				}
-			}
 			findings = slices.DeleteFunc(findings, func(f goalposts.Finding) bool { return exempt[f.Path] })
 		}
 		for _, finding := range project.unexplained(ctx, findings) {
@@ -65,18 +55,8 @@ func (r fileRule) predict(ctx context.Context, in *Input) []Verdict {
 	return verdicts
 }
 
-func (p *projectChanges) dirtyFiles(ctx context.Context) func() []gitrepo.DirtyFile {
-	return sync.OnceValue(func() []gitrepo.DirtyFile {
-		if p.repo == nil {
-			return nil
-		}
-		status, _ := p.repo.Status(ctx) // without it, the objection stands
-		return status.Dirty
-	})
-}
-
 // sinceSessionStart returns the call's changes together with the session's earlier ones.
-func (p *projectChanges) sinceSessionStart(in *Input, dirty func() []gitrepo.DirtyFile) []goalposts.Change {
+func (p *projectChanges) sinceSessionStart(ctx context.Context, in *Input) []goalposts.Change {
 	var changes []goalposts.Change
 	for _, change := range p.changes {
 		if content, existed, known := in.Original(p.paths[change.Path]); known && !change.Unknown {
@@ -84,10 +64,11 @@ func (p *projectChanges) sinceSessionStart(in *Input, dirty func() []gitrepo.Dir
 		}
 		changes = append(changes, change)
 	}
-	if !slices.ContainsFunc(changes, func(c goalposts.Change) bool { return source.LanguageOf(c.Path, "")&^(source.YAML|source.TOML) != 0 }) {
+	if p.repo == nil || !slices.ContainsFunc(changes, func(c goalposts.Change) bool { return source.LanguageOf(c.Path, "")&^(source.YAML|source.TOML) != 0 }) {
 		return changes // only code moves between files
 	}
-	for _, file := range dirty() {
+	status, _ := p.repo.Status(ctx) // without it, the objection stands
+	for _, file := range status.Dirty {
 		if content, existed, known := in.Original(p.repo.Abs(file.Path)); known && p.paths[file.Path] == "" {
 			change := presentState(file.Path, p.repo.Abs(file.Path))
 			change.Before, change.Existed = content, existed
@@ -182,7 +163,7 @@ func runVerdicts(in *Input, judge func(run effects.Run) (action Action, problem,
 
 // argumentPath resolves a path that a program is given.
 func argumentPath(run effects.Run, name string) string {
-	if filepath.IsAbs(name) || strings.HasPrefix(name, "/") {
+	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(run.Dir, name)

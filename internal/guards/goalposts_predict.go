@@ -68,12 +68,12 @@ func (in *Input) projectRoot() string {
 }
 
 func (in *Input) claudeDir() string {
-	return safefile.Resolve(cmp.Or(in.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(in.Home, ".claude")))
+	return safefile.Resolve(cmp.Or(in.env("CLAUDE_CONFIG_DIR"), filepath.Join(in.Home, ".claude")))
 }
 
 func aliasesOf(in *Input) []alias {
-	root, home := in.projectRoot(), safefile.Resolve(in.Home)
-	codex := cmp.Or(in.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+	root, home := in.projectRoot(), in.around().home
+	codex := cmp.Or(in.env("CODEX_HOME"), filepath.Join(home, ".codex"))
 	aliases := []alias{
 		{filepath.Join(in.claudeDir(), "settings.json"), home, ".claude/settings.json"},
 		{filepath.Join(codex, "config.toml"), home, ".codex/config.toml"},
@@ -117,15 +117,15 @@ func (p *predictor) locate(path string) (root, rel string) {
 			return a.root, rel
 		}
 	}
-	home, repo := safefile.Resolve(p.in.Home), gitrepo.Find(filepath.Dir(path))
+	home, repo := p.in.around().home, p.in.repoAt(filepath.Dir(path))
 	switch {
-	case repo != nil && (p.in.Repo != nil && repo.CommonDir == p.in.Repo.CommonDir || effects.Within(path, home) || !isScratch(p.in, path)):
+	case repo != nil && (p.in.Repo != nil && repo.CommonDir == p.in.Repo.CommonDir || !p.in.around().isScratch(path)):
 		root = repo.Root
 	case effects.Within(path, p.in.projectRoot()):
 		root = p.in.projectRoot()
 	case effects.Within(path, home):
 		root = home
-	case isScratch(p.in, path):
+	case p.in.around().isScratch(path):
 		return "", ""
 	default:
 		root = filepath.VolumeName(path) + string(filepath.Separator)
@@ -138,12 +138,6 @@ func (p *predictor) locate(path string) (root, rel string) {
 	return root, rel
 }
 
-func isScratch(in *Input, path string) bool {
-	return slices.ContainsFunc([]string{in.Getenv("TMPDIR"), os.TempDir(), "/tmp", "/var/tmp"}, func(dir string) bool {
-		return dir != "" && effects.Within(path, safefile.Resolve(dir))
-	})
-}
-
 // add records the change that finish makes of a file's present state.
 func (p *predictor) add(path string, finish func(change *goalposts.Change)) {
 	root, rel := p.locate(path)
@@ -153,7 +147,7 @@ func (p *predictor) add(path string, finish func(change *goalposts.Change)) {
 	i := slices.IndexFunc(p.projects, func(project *projectChanges) bool { return project.root == root })
 	if i < 0 {
 		i = len(p.projects)
-		p.projects = append(p.projects, &projectChanges{root: root, repo: gitrepo.Find(root), paths: map[string]string{}})
+		p.projects = append(p.projects, &projectChanges{root: root, repo: p.in.repoAt(root), paths: map[string]string{}})
 	}
 	project := p.projects[i]
 	if _, seen := project.paths[rel]; seen {
@@ -236,7 +230,7 @@ func (p *predictor) addDelete(del effects.Delete) {
 	}
 	// A folder that holds the whole project is for the damage guards to judge.
 	if root, _ := p.locate(filepath.Join(del.Path, "file")); root != del.Path && !effects.Within(p.in.projectRoot(), del.Path) &&
-		(root != "" || !isScratch(p.in, del.Path)) {
+		(root != "" || !p.in.around().isScratch(del.Path)) {
 		p.walk(del.Path, remove)
 	}
 }

@@ -2,7 +2,6 @@ package guards
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -341,19 +340,6 @@ func TestGeneratedFiles(t *testing.T) {
 		git checkout feature/login -- go.sum
 		touch go.sum
 		rm package-lock.json && npm install`)
-}
-
-func TestResolvingAConflictPasses(t *testing.T) {
-	f := newFixture(t)
-	f.write("go.sum", "ours\n")
-	f.commit("Ours")
-	f.git("checkout", "-q", "feature/login")
-	f.write("go.sum", "theirs\n")
-	f.commit("Theirs")
-	merge := exec.Command("git", "-C", f.Repo, "-c", "user.name=a", "-c", "user.email=a@example.invalid", "merge", "main")
-	require.Error(t, merge.Run())
-	expectOf(f, "generated-files", Pass, `printf 'ours\ntheirs\n' > go.sum`)
-	expectOf(f, "protected-config", Ask, "echo a > .golangci.yml")
 }
 
 func TestOutcome(t *testing.T) {

@@ -114,7 +114,7 @@ func (f *finder) inCode(offset int) {
 func (f *finder) match(directives []directive, offset int, text string) {
 	text = text[:min(len(text), longestDirective)]
 	for _, d := range directives {
-		if !f.file.Language.Is(d.languages) {
+		if !f.file.Language.Is(d.languages) || text == "" || text[0]|0x20 != d.marker[0]|0x20 {
 			continue
 		}
 		if rest, ok := cutMarker(text, d.marker); ok {

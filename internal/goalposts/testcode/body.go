@@ -232,13 +232,15 @@ func isTautology(check string) bool {
 // appendCalls adds the names that a line calls, apart from assertions and the like.
 func appendCalls(calls []string, code, handle string) []string {
 	eachWord(code, func(word string, end int) {
-		before := code[:end-len(word)]
-		framework := slices.ContainsFunc([]string{handle + ".", "assert.", "require.", "pytest.", "fmt.", "reflect.", "cmp."},
-			func(owner string) bool {
-				return owner != "." && (before == owner || strings.HasSuffix(before, " "+owner))
-			})
+		if !strings.HasPrefix(code[end:], "(") {
+			return
+		}
+		const longestOwner = 32
+		owner, selected := strings.CutSuffix(code[max(0, end-len(word)-longestOwner):end-len(word)], ".")
+		owner = owner[strings.LastIndexAny(owner, " (!")+1:]
+		framework := selected && owner != "" && slices.Contains([]string{handle, "assert", "require", "pytest", "fmt", "reflect", "cmp"}, owner)
 		isMatcher := len(word) > 2 && strings.HasPrefix(word, "to") && word[2] < 'a' || source.HasAnyPrefix(word, "assert", "expect")
-		if strings.HasPrefix(code[end:], "(") && !framework && !isMatcher && !isBuiltin(word) {
+		if !framework && !isMatcher && !isBuiltin(word) {
 			calls = append(calls, word)
 		}
 	})
