@@ -22,6 +22,7 @@ type cli struct {
 	Uninstall uninstallCmd `cmd:"" help:"Undo install."`
 	Doctor    doctorCmd    `cmd:"" help:"Check the set-up, and play a short session through the real hooks."`
 
+	Init    initCmd    `cmd:"" help:"Write a starting config, and print deny rules for Claude Code that hold with the plugin off."`
 	Gate    gateCmd    `cmd:"" help:"Run the checks that end a turn."`
 	Status  statusCmd  `cmd:"" help:"Show the last verdict."`
 	Config  configCmd  `cmd:"" help:"Show each setting and where it comes from."`

@@ -3,13 +3,14 @@ package guards
 import (
 	"context"
 	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/goalposts"
 	"guardrails/internal/goalposts/source"
-	"path"
-	"path/filepath"
-	"slices"
 )
 
 // Bounds on the search for what explains a finding.
