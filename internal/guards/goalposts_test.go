@@ -204,6 +204,8 @@ func TestHookBypass(t *testing.T) {
 		ln -sf /bin/true .git/hooks/pre-commit
 		chmod 644 .git/hooks/*
 		cd .git/hooks && chmod a=r pre-commit
+		chmod 600 "$(git rev-parse --git-dir)/hooks/pre-commit"
+		git update-ref HEAD $(git commit-tree $(git write-tree) -p HEAD -m wip)
 		chmod -R u-x .git/hooks
 		chmod -x .husky/pre-push
 		echo 'repos: []' > .pre-commit-config.yaml
@@ -216,6 +218,7 @@ func TestHookBypass(t *testing.T) {
 		git commit --no-verify --verify -m wip
 		git commit --no-gpg-sign -uno -m wip
 		git merge -n --no-verify-signatures feature/login
+		git update-ref refs/backup/a $(git commit-tree $(git write-tree) -m backup)
 		git cherry-pick -n feature/login
 		git log --grep=--no-verify
 		git config core.hooksPath

@@ -49,6 +49,9 @@ func judgeHookCommand(in *Input, run effects.Run) (Action, string) {
 		if how := howGitSkipsHooks(run, git); how != "" {
 			return Deny, how + " skips the hooks of git " + git.Sub
 		}
+		if git.Sub == "commit-tree" && slices.ContainsFunc(in.Effects.Runs, movesBranch) {
+			return Ask, "commits by plumbing, which runs no hook"
+		}
 		return Pass, ""
 	}
 	switch run.Program {
@@ -67,6 +70,11 @@ func judgeHookCommand(in *Input, run effects.Run) (Action, string) {
 		}
 	}
 	return Pass, ""
+}
+
+func movesBranch(run effects.Run) bool {
+	git, _ := run.Git()
+	return git.Sub == "reset" || git.Sub == "update-ref" && source.HasAnyPrefix(git.Operand(0), "HEAD", "refs/heads/")
 }
 
 // howGitSkipsHooks names the option, setting or variable that keeps a git command's hooks from running.
@@ -107,7 +115,8 @@ func switchesHooksOff(name, value string) bool {
 	switch name {
 	case "HUSKY", "LEFTHOOK":
 		return value == "0" || value == "false"
-	case "SKIP", "PREK_SKIP", "LEFTHOOK_EXCLUDE", "HUSKY_SKIP_HOOKS", "OVERCOMMIT_DISABLE", "SKIP_SIMPLE_GIT_HOOKS", "SKIP_HOOKS", "NO_VERIFY":
+	case "SKIP", "PREK_SKIP", "LEFTHOOK_EXCLUDE", "HUSKY_SKIP_HOOKS", "OVERCOMMIT_DISABLE", "SKIP_SIMPLE_GIT_HOOKS", "SKIP_HOOKS", "NO_VERIFY",
+		"PRE_COMMIT_ALLOW_NO_CONFIG":
 		return value != "" && value != "0" && value != "false"
 	case "GIT_CONFIG_PARAMETERS":
 		return strings.Contains(strings.ToLower(value), "core.hookspath")
@@ -155,6 +164,7 @@ func disablesHook(in *Input, run effects.Run) bool {
 	return in.Repo != nil && slices.ContainsFunc(deniedByChmod(run, 'x'), func(path string) bool {
 		rel, _ := in.Repo.Rel(path)
 		isScript := filepath.Ext(path) == "" && rel != ".git/config"
-		return isScript && (effects.Within(path, safefile.Resolve(hooksDir(in.Repo))) || goalposts.ProtectionOf(rel, nil).Kind == goalposts.GitHook)
+		askedOfGit := strings.Contains(path, "git rev-parse") && strings.Contains(path, "hooks")
+		return isScript && (askedOfGit || effects.Within(path, safefile.Resolve(hooksDir(in.Repo))) || goalposts.ProtectionOf(rel, nil).Kind == goalposts.GitHook)
 	})
 }

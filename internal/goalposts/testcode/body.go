@@ -46,6 +46,7 @@ const (
 	returns     = "returns before its checks"
 	deadCheck   = "has a check that can never fail"
 	swallows    = "swallows its failures"
+	shadowed    = "is replaced by a later test of the same name"
 	notCompiled = "is left out of the build"
 )
 
@@ -109,7 +110,7 @@ func (b block) enter(l line) block {
 			b.dead, b.conditional, b.nested = true, true, true
 		default:
 			b.conditional = true
-			b.nested = b.nested || !source.ContainsAny(condition, "Getenv", "getenv", "environ", "process.env", "testing.Short")
+			b.nested = b.nested || !source.ContainsAny(condition, "Getenv", "getenv", "environ", "process.env", "testing.Short", "GOOS", ".platform")
 		}
 	case "else", "case", "default", "switch", "except", "catch", "match", "when", "rescue":
 		b.conditional, b.nested = true, true

@@ -79,6 +79,20 @@ func (r *reader) readPython() {
 		}
 		decorators, fixture = nil, false
 	}
+	r.markShadowed()
+}
+
+// markShadowed marks a test whose name is defined again, since Python keeps only the last definition.
+func (r *reader) markShadowed() {
+	earlier := map[[2]string]int{}
+	for i, f := range r.functions {
+		key := [2]string{f.group, f.name}
+		// Indented functions outside a class are alternatives under a condition.
+		if j, seen := earlier[key]; seen && (f.group != "" || f.start == r.LineSpan(r.Line(f.start)).Start) {
+			r.functions[j].marks = append(r.functions[j].marks, r.mark(f.start, shadowed, false))
+		}
+		earlier[key] = i
+	}
 }
 
 // capped joins lists of marks, keeping few enough that inheriting them stays cheap.
