@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"fmt"
 	"guardrails/internal/config"
 	"guardrails/internal/events"
@@ -112,7 +113,7 @@ func (h *hook) weighReview(session *state.Session, r *review, end *ending) {
 	var alreadyRed []string
 	for _, finding := range h.shownFindings(r.project, r.outcome.Old) {
 		if finding.Severity < feedback.Goalpost && session.FirstTime("old "+finding.Fingerprint()) {
-			alreadyRed = append(alreadyRed, strings.TrimSpace(finding.Subject+" at "+finding.Location()))
+			alreadyRed = append(alreadyRed, cmp.Or(finding.Subject, "the build")+" at "+finding.Location())
 		}
 	}
 	if len(alreadyRed) > 0 {

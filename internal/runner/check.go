@@ -43,7 +43,7 @@ func (r *run) perform(ctx context.Context, check modules.Check) {
 	fresh, old := r.separate(check, result.Findings)
 	// Code that was already broken and only depends on the change takes nothing from the verdict.
 	if result.Incomplete != "" && len(fresh) == 0 && !check.Dependents {
-		problems = append(problems, Problem{Text: label + ": " + secrets.Mask(result.Incomplete)})
+		problems = append(problems, Problem{Text: label + ": " + secrets.Mask(result.Incomplete), incomplete: true})
 	}
 	for _, problem := range problems {
 		r.addProblem(problem)

@@ -53,6 +53,8 @@ type Problem struct {
 	Blocks bool `json:"-"`
 	// Key tells one such problem from another across runs.
 	Key string `json:"-"`
+
+	incomplete bool
 }
 
 // CheckRun is the record of one check.
@@ -164,7 +166,8 @@ func distinct(findings []feedback.Finding) []feedback.Finding {
 func (r *run) addProblem(problem Problem) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !slices.ContainsFunc(r.outcome.Problems, func(p Problem) bool { return p.Text == problem.Text }) {
+	// Code that does not compile stops every later check too, which is not worth saying again.
+	if !slices.ContainsFunc(r.outcome.Problems, func(p Problem) bool { return p.Text == problem.Text || p.incomplete && problem.incomplete }) {
 		r.outcome.Problems = append(r.outcome.Problems, problem)
 	}
 }

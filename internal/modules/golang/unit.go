@@ -3,8 +3,8 @@ package golang
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"guardrails/internal/modules"
+	"guardrails/internal/safefile"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
 	"os"
@@ -106,17 +106,15 @@ type output struct {
 	toolmgr.Output
 	tree tree.Tree
 	dir  string // where it ran, from the root
-	// standIns maps the files that stood in for the overlay to their paths in the tree.
-	standIns map[string]string
 }
 
 // path turns a path that the tool printed into one from the root.
 func (o output) path(printed string) string {
+	if _, rel, found := strings.Cut(filepath.ToSlash(printed), "/"+standInFolder+"/"); found {
+		return rel
+	}
 	if !filepath.IsAbs(printed) {
 		printed = filepath.Join(o.tree.Abs(o.dir), printed)
-	}
-	if rel, found := o.standIns[printed]; found {
-		return rel
 	}
 	return o.tree.Rel(printed)
 }
@@ -138,7 +136,7 @@ func (u unit) goRun(ctx context.Context, t tree.Tree, subcommand string, args ..
 			return out, err
 		}
 		defer func() { _ = os.RemoveAll(dir) }()
-		if out.standIns, err = writeOverlay(t, dir); err != nil {
+		if err := writeOverlay(t, dir); err != nil {
 			return out, err
 		}
 		flags = append(flags, "-overlay="+filepath.Join(dir, "overlay.json"))
@@ -149,23 +147,33 @@ func (u unit) goRun(ctx context.Context, t tree.Tree, subcommand string, args ..
 	return out, err
 }
 
+// go vet caches what it printed by the content of the files, paths included, and may replay that in any
+// later run. So a stand-in's path must tell which file it stood for, and its content must differ from
+// the real file's, or the user's own go vet would name our temporary folder.
+const (
+	standInFolder = "guardrails-stand-ins"
+	standInMark   = "\n// stand-in\n"
+)
+
 // writeOverlay writes what go's -overlay flag reads, which spares a copy of the tree and keeps the build cache warm.
-func writeOverlay(t tree.Tree, dir string) (standIns map[string]string, err error) {
-	standIns, replace := map[string]string{}, map[string]string{}
+func writeOverlay(t tree.Tree, dir string) error {
+	replace := map[string]string{}
 	for rel, file := range t.Overlay {
-		standIn := ""
-		if !file.Absent {
-			standIn = filepath.Join(dir, fmt.Sprint(len(standIns), "-", path.Base(rel)))
-			if err := os.WriteFile(standIn, file.Data, 0o600); err != nil {
-				return nil, err
-			}
-			standIns[standIn] = rel
+		if replace[t.Abs(rel)] = ""; file.Absent {
+			continue
+		}
+		standIn, content := filepath.Join(dir, standInFolder, filepath.FromSlash(rel)), file.Data
+		if isSource(rel) {
+			content = slices.Concat(content, []byte(standInMark))
+		}
+		if err := safefile.Write(standIn, content, safefile.PrivateFile); err != nil {
+			return err
 		}
 		replace[t.Abs(rel)] = standIn
 	}
 	data, err := json.Marshal(struct{ Replace map[string]string }{replace})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return standIns, os.WriteFile(filepath.Join(dir, "overlay.json"), data, 0o600)
+	return os.WriteFile(filepath.Join(dir, "overlay.json"), data, safefile.PrivateFile)
 }

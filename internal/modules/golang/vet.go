@@ -12,6 +12,7 @@ import (
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -70,7 +71,7 @@ func blankUnusedImports(t tree.Tree, unused []feedback.Finding) map[string]tree.
 			continue
 		}
 		for _, spec := range parsed.Imports {
-			if start := positions.Position(spec.Pos()); start.Line == finding.Line && strings.HasPrefix(finding.Message, spec.Path.Value) {
+			if start := positions.Position(spec.Pos()); filepath.IsLocal(finding.Path) && start.Line == finding.Line && strings.HasPrefix(finding.Message, spec.Path.Value) {
 				blanked := slices.Concat(content[:start.Offset], []byte("_ "), content[positions.Position(spec.Path.Pos()).Offset:])
 				files[finding.Path] = tree.File{Data: blanked, Mode: 0o644}
 			}

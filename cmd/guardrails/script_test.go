@@ -1,0 +1,73 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"guardrails/internal/goformat"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"guardrails": main,
+		"guardrails-go": func() {
+			if goformat.Serve(os.Stdin, os.Stdout) != nil {
+				os.Exit(1)
+			}
+		},
+	})
+}
+
+// TestScripts plays sessions against the real binary, git and Go. The linter is off, so that nothing else is needed.
+func TestScripts(t *testing.T) {
+	runScripts(t, "testdata/script", "languages: {go: {lint: false}}\n")
+}
+
+// runScripts starts each script in $WORK/repo, with a scratch home that has the given global config.
+func runScripts(t *testing.T, dir, globalConfig string, extraEnv ...string) {
+	t.Helper()
+	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	require.NoError(t, err)
+	buildCache, moduleCache, _ := strings.Cut(strings.TrimSpace(string(goEnv)), "\n")
+	testscript.Run(t, testscript.Params{
+		Dir: dir, Cmds: clientCommands(), RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			home := filepath.Join(env.WorkDir, "home")
+			env.Vars = append(env.Vars, extraEnv...)
+			for name, value := range map[string]string{
+				"HOME": home, "DATA": filepath.Join(home, "plugin-data"), "SESSION": "one",
+				"GOCACHE": buildCache, "GOMODCACHE": moduleCache, "GOPROXY": "off", "GOTOOLCHAIN": "local", "GIT_CONFIG_NOSYSTEM": "1",
+			} {
+				env.Setenv(name, value)
+			}
+			for path, content := range map[string]string{
+				".config/guardrails/config.yaml": globalConfig + "tools: {install: false}\nedit: {budget: 2m}\n",
+				".gitconfig":                     "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[core]\neditor = true\n",
+				// Go's telemetry would go on writing while the folder is removed.
+				".config/go/telemetry/mode":                     "off",
+				"Library/Application Support/go/telemetry/mode": "off",
+			} {
+				if err := writeFile(filepath.Join(home, path), content); err != nil {
+					return err
+				}
+			}
+			env.Cd = filepath.Join(env.WorkDir, "repo")
+			return os.MkdirAll(env.Cd, 0o755)
+		},
+	})
+}
+
+func writeFile(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o644)
+}
