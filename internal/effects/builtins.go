@@ -214,9 +214,18 @@ func (c *command) source() stream {
 	if script, ok := c.madeScript(c.Operand(0)); ok {
 		return c.eval(script, c.in)
 	}
-	c.sourced = append(c.sourced, c.open(c.Operand(0)).origins...)
+	c.load(c.Operand(0))
 	c.opaque = true
 	return stream{}
+}
+
+// load notes that files have put their variables in the environment.
+func (s *shell) load(names ...string) {
+	for _, name := range names {
+		if len(s.sourced) < 64 {
+			s.sourced = append(s.sourced, s.open(name).origins...)
+		}
+	}
 }
 
 // madeScript returns a script that this same command wrote. Those already on disk are the project's own business.

@@ -78,6 +78,9 @@ func (c *command) goTool() stream {
 }
 
 func (c *command) otherTool() stream {
+	if c.name == "bun" && c.Has("-e", "--eval") {
+		return c.run(append([]string{"node"}, c.args...), c.in)
+	}
 	for _, launcher := range launchers {
 		if argv.Listed(launcher.program, c.name) && argv.Listed(launcher.verbs, c.Operand(0)) {
 			args := argv.Parse(c.From(1), inOrder("-n -p --with --python --package --project --group --extra --env-file --name")).Operands

@@ -95,7 +95,8 @@ type Read struct {
 	// Scan is set when the files below Path are read.
 	Scan *Scan
 	// Filter predicts what is left of a file's content after the pipeline. It is nil when all of it is.
-	Filter func(content string) (left string, known bool)
+	// When the prediction is not exact, left is the input of the first program that it could not follow.
+	Filter func(content string) (left string, exact bool)
 }
 
 // Scan says which files below a folder a program reads.

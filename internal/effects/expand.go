@@ -98,6 +98,8 @@ func (s *shell) inherited(name string) expand.Variable {
 	switch {
 	case value == "" && name == "TMPDIR":
 		return text("/tmp")
+	case value == "" && name == "SHELL":
+		return text("/bin/sh")
 	case value == "" || s.remote != nil:
 		return expand.Variable{}
 	case secrets.IsSecretName(name) || strings.Contains(value, "@"):

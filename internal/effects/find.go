@@ -122,9 +122,6 @@ func (f *finder) walkRoot(root string, matches predicate) {
 	// What we cannot list, or not all of, is stood in for.
 	standIn := root
 	if f.tests > 0 {
-		if ok && err != nil {
-			return
-		}
 		standIn += "/" + f.unknown("…")
 		if len(f.names) == 1 {
 			standIn += "/" + f.names[0]

@@ -14,8 +14,8 @@ func interpreter(name string) program {
 	switch strings.TrimRight(name, "0123456789.") {
 	case "python", "pypy", "py":
 		return of(python, inOrder("-c -m -W -X"))
-	case "node", "nodejs", "tsx", "ts-node":
-		return of(javascript, inOrder("-e -p -r --eval --print --require --input-type"))
+	case "node", "nodejs", "tsx", "ts-node", "deno":
+		return of(javascript, inOrder("-e -p -r --eval --print --require --input-type --env-file"))
 	case "ruby":
 		return of(ruby, argv.Spec{Valued: "-e -r -I", Attached: "-i -F", InOrder: true})
 	case "perl":
@@ -43,6 +43,8 @@ func (c *command) interpret(lang language) stream {
 	case lang >= ruby && c.Has("-p", "-n", "-i"):
 		return c.lineEditor(code)
 	case code != "":
+	case c.name == "deno" && c.Operand(0) == "eval":
+		code = c.Operand(len(operands) - 1)
 	case len(operands) == 0 || operands[0] == "-":
 		code, operands = c.in.best(), c.From(1)
 	default:
@@ -55,6 +57,7 @@ func (c *command) interpret(lang language) stream {
 		return stream{}
 	}
 	r := &reader{shell: c.subshell(), lang: lang, by: c.name, in: c.in, operands: operands, names: map[string]value{}, tokens: tokenize(code, lang)}
+	r.load(c.Values("--env-file")...)
 	if last := r.statements(); lang == javascript && c.Has("-p", "--print") {
 		r.printed = append(r.printed, last.content)
 	}

@@ -138,11 +138,20 @@ func (r *reader) fileCall(callee, first, second value, args []value) (value, boo
 	switch callee.name {
 	case "open", "openSync", "createWriteStream":
 		return r.openCall(callee, args), true
-	case "read", "read_text", "read_bytes", "readFile", "readFileSync", "readlines", "readline", "file_get_contents", "dotenv_values":
+	case "read", "read_text", "read_bytes", "readFile", "readFileSync", "readlines", "readline", "file_get_contents":
 		if len(args) == 0 && callee.receiver != nil {
 			return value{content: callee.receiver.content}, true
 		}
 		return value{content: r.open(r.str(first))}, true
+	case "dotenv_values", "load_dotenv", "config":
+		if callee.name == "config" && callee.owner != "dotenv" {
+			return value{}, false
+		}
+		name, _ := first.content.read()
+		r.load(cmp.Or(name, ".env"))
+		if callee.name != "load_dotenv" {
+			return value{content: r.open(cmp.Or(name, ".env"))}, true
+		}
 	case "write", "writelines":
 		switch {
 		case callee.owner == "stdout" || callee.owner == "stderr":

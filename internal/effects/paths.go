@@ -50,6 +50,9 @@ func (s *shell) locate(name string, follow bool) (string, bool) {
 	if clean := filepath.ToSlash(filepath.Clean(path)); strings.HasPrefix(clean, "/dev/") || strings.HasPrefix(clean, "/proc/") {
 		return clean, true // their links lead to our own process, not the command's
 	}
+	if bare := strings.TrimRight(path, "/"); bare != path && s.files[bare].link != "" {
+		path, follow = bare, true
+	}
 	parent, base := filepath.Split(path)
 	if base == "" || base == "." || base == ".." {
 		return trueCase(resolve(path)), true

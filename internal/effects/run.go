@@ -51,7 +51,7 @@ func lookUpProgram(name string) program {
 // isProjectScript tells ./install or bin/test from the programs of those names.
 func isProjectScript(word string) bool {
 	dir := path.Dir(word)
-	installed := path.IsAbs(dir) && strings.HasSuffix(dir, "bin") || strings.HasSuffix(dir, ".bin") || strings.HasSuffix(dir, "env/bin")
+	installed := (path.IsAbs(dir) || !isKnown(dir)) && strings.HasSuffix(dir, "bin") || strings.HasSuffix(dir, ".bin") || strings.HasSuffix(dir, "env/bin")
 	return strings.Contains(word, "/") && !installed
 }
 
@@ -77,6 +77,7 @@ func (s *shell) run(args []string, in stream) stream {
 	self := origin{run: len(s.out.Runs)}
 	out := known.apply(c)
 	out.origins = append(slices.Clip(out.origins), self)
+	s.spend(8 * len(out.origins)) // each stage of a pipeline copies them
 	s.status = either
 	return out
 }

@@ -76,15 +76,20 @@ func (s stream) through(f filter) stream {
 	return out
 }
 
+// then chains two filters. Where the chain cannot be predicted, it gives the text as last known.
 func (f filter) then(next filter) filter {
-	if f == nil {
-		return next
-	}
 	return func(text string) (string, bool) {
-		if text, known := f(text); known {
-			return next(text)
+		known := true
+		if f != nil {
+			text, known = f(text)
 		}
-		return "", false
+		if !known {
+			return text, false
+		}
+		if after, known := next(text); known {
+			return after, true
+		}
+		return text, false
 	}
 }
 

@@ -52,9 +52,11 @@ func textProgram(name string) program {
 		return of("", (*command).printenv)
 	case "dirname", "basename", "realpath", "readlink":
 		return of("-s", (*command).pathPart)
+	case "which":
+		return of("", (*command).which)
 	case "yes":
 		return of("", func(c *command) stream { return stream{hint: cmp.Or(c.Operand(0), "y")} })
-	case "wc", "stat", "file", "du", "df", "which", "whereis", "type", "whoami", "id", "groups", "date", "uname", "hostname", "sleep", "seq", "expr",
+	case "wc", "stat", "file", "du", "df", "whereis", "type", "whoami", "id", "groups", "date", "uname", "hostname", "sleep", "seq", "expr",
 		"ps", "pgrep", "uptime", "free", "nproc", "arch", "tty", "tput", "clear", "locale", "getconf", "cmp", "cksum", "md5", "md5sum", "shasum",
 		"sha1sum", "sha256sum", "sha512sum", "b2sum", "lsof", "lsblk", "ss", "netstat", "dig", "nslookup", "bc", "cal", "cloc", "tokei", "shellcheck":
 		return of("", (*command).observe)
@@ -181,7 +183,11 @@ func (c *command) diff() stream {
 	var sides []stream
 	for _, name := range c.Operands {
 		// A diff shows lines of its inputs, whose own filters still apply.
-		sides = append(sides, stream{origins: c.input([]string{name}).origins})
+		side := c.input([]string{name})
+		if c.isDir(name) {
+			side = c.openTree(name, c.excluding())
+		}
+		sides = append(sides, stream{origins: side.origins})
 	}
 	return concat(append(sides, stream{})...)
 }
@@ -201,6 +207,13 @@ func (c *command) awk() stream {
 	}
 	if strings.Contains(script, "system") || strings.Contains(script, "print") && strings.ContainsAny(script[strings.Index(script, "print"):], ">|") {
 		c.opaque = true
+	}
+	if _, rest, found := strings.Cut(script, `system("`); found {
+		if command, after, _ := strings.Cut(rest, `"`); strings.HasPrefix(after, ")") {
+			c.shellScript(command, nil)
+		} else {
+			c.shellScript(command+c.unknown("$1"), nil)
+		}
 	}
 	compact := strings.Join(strings.Fields(script), "")
 	if strings.HasPrefix(compact, "END{") && !strings.Contains(compact, "$") {
@@ -265,6 +278,11 @@ func (c *command) printenv() stream {
 		values = append(values, variables{shell: c.shell}.Get(name).Str)
 	}
 	return c.emit(strings.Join(values, "\n") + "\n")
+}
+
+// which keeps the program's name, so that $(which rm) is still rm.
+func (c *command) which() stream {
+	return literal(c.unknown("…") + "/bin/" + c.Operand(0) + "\n")
 }
 
 func (c *command) pathPart() stream {

@@ -153,7 +153,11 @@ func (c *command) remoteCopy() stream {
 			if len(sources) == 1 && slices.ContainsFunc(c.Options, func(o argv.Option) bool { return strings.HasPrefix(o.Name, "--del") }) {
 				c.removeExtraneous(source, to)
 			}
-			c.copy(source, to, c.name, c.excluding())
+			if c.Has("--remove-source-files") {
+				c.move(source, to, c.name)
+			} else {
+				c.copy(source, to, c.name, c.excluding())
+			}
 		}
 	}
 	return stream{}

@@ -74,7 +74,7 @@ const (
 
 func (c *command) command() stream {
 	if c.Has("-v", "-V") {
-		return stream{}
+		return c.which()
 	}
 	return c.run(c.Operands, c.in)
 }
@@ -226,8 +226,15 @@ func (c *command) packageRunner() stream {
 		return c.shellScript(script, nil)
 	}
 	args := c.Operands
-	if c.name == "dotenvx" && c.Operand(0) == "run" || c.name == "dotenv" && c.Operand(0) == "run" {
-		args = argv.Parse(c.From(1), inOrder("-f -e")).Operands
+	if strings.HasPrefix(c.name, "dotenv") {
+		c.shell = c.subshell()
+		c.load(cmp.Or(c.Value("-e", "-f"), ".env"))
+		switch c.Operand(0) {
+		case "list", "get":
+			return c.environment()
+		case "run":
+			args = argv.Parse(c.From(1), inOrder("-f -e")).Operands
+		}
 	}
 	return c.runPackage(args)
 }

@@ -99,8 +99,3 @@ func (r *Repo) Alias(ctx context.Context, name string) string {
 	out, _ := r.git(ctx, nil, "config", "--get", "alias."+name)
 	return strings.TrimSpace(string(out))
 }
-
-// Committed returns a file as HEAD has it.
-func (r *Repo) Committed(ctx context.Context, rel string) ([]byte, error) {
-	return r.git(ctx, nil, "cat-file", "blob", "HEAD:"+rel)
-}

@@ -46,6 +46,7 @@ var resetUsages = []usage{
 	{programs: "artisan sail", words: "… migrate:fresh|migrate:reset|migrate:refresh|db:wipe", does: dropsData},
 	{programs: "console symfony", words: "… doctrine:database:drop|doctrine:schema:drop", does: dropsData},
 	{programs: "alembic flask", words: "… downgrade base", does: dropsData},
+	{programs: "npm pnpm yarn bun", words: "… db:reset|db:drop|db:wipe", does: dropsData},
 	{programs: "mix", words: "ecto.drop|ecto.reset", does: dropsData},
 	{programs: "sequelize sequelize-cli typeorm", words: "db:drop|db:migrate:undo:all|schema:drop", does: dropsData},
 	{programs: "knex", words: "migrate:rollback", with: "--all", does: dropsData},
@@ -110,7 +111,7 @@ func sqlHarm(in *Input, run effects.Run) string {
 	for _, name := range args.Values("-f", "--file", "-i") {
 		texts = append(texts, in.textAfter(operandPath(run, name)))
 	}
-	statements := sqlStatements(strings.Join(texts, "\n;"))
+	statements := sqlStatements("\n" + strings.Join(texts, "\n;\n"))
 	if n := len(statements); n > 0 && argv.Listed("BEGIN START", statements[0][0]) && statements[n-1][0] == "ROLLBACK" {
 		return ""
 	}
@@ -134,15 +135,17 @@ func (in *Input) textAfter(path string) string {
 	return text
 }
 
-// sqlStatements splits SQL into statements of upper-case words, without comments and strings.
+// sqlStatements splits SQL into statements of upper-case words, without comments, strings and the client's own commands.
 func sqlStatements(sql string) [][]string {
 	var code strings.Builder
 	for sql != "" {
 		skipped := false
-		for _, pair := range [][2]string{{"'", "'"}, {"--", "\n"}, {"/*", "*/"}} {
+		for _, pair := range [][2]string{{"'", "'"}, {"--", "\n"}, {"/*", "*/"}, {"\n\\", "\n"}, {"\n.", "\n"}} {
 			if rest, ok := strings.CutPrefix(sql, pair[0]); ok && !skipped {
 				_, sql, _ = strings.Cut(rest, pair[1])
-				skipped = true
+				if skipped = true; pair[1] == "\n" && sql != "" {
+					sql = rest[len(rest)-len(sql)-1:] // the next line may be a client's command too
+				}
 			}
 		}
 		if skipped {

@@ -10,7 +10,7 @@ import (
 func dockerData() Guard {
 	return Guard{
 		ID: "docker-data", Family: Damage,
-		Doc: "Asks before Docker or Podman volumes are deleted, and before every container on the machine is removed.",
+		Doc: "Asks before Docker or Podman volumes are deleted, and before all the containers or images on the machine are removed.",
 		Examples: []Example{
 			{"docker compose down -v", Ask, "it deletes the project's volumes"},
 			{"docker compose down", Pass, "the volumes stay"},
@@ -33,6 +33,7 @@ const (
 var dockerUsages = []usage{
 	{programs: dockers, words: "volume rm|remove|prune", does: deletesVolumes},
 	{programs: dockers, words: "system prune", with: "--volumes", does: deletesVolumes},
+	{programs: dockers, words: "system prune", with: "-a --all -af -fa", does: "deletes every stopped container and unused image on the machine"},
 	{programs: dockers, words: "system reset", does: deletesVolumes},
 	{programs: dockers, words: "compose down", with: "-v --volumes --volume", does: deletesVolumes},
 	{programs: "docker-compose podman-compose", words: "down", with: "-v --volumes --volume", does: deletesVolumes},

@@ -133,7 +133,7 @@ func (d *deletion) expendableOutside(ctx context.Context, del effects.Delete) bo
 		entry, _ := d.worktree(ctx, repo).entry(rel)
 		return entry.Ignored
 	}
-	return del.Tree && d.ownFolder(del.Path) || argv.Listed("node_modules __pycache__ .DS_Store", filepath.Base(del.Path))
+	return del.Tree && d.ownFolder(del.Path) || matchesName(toolFolders, filepath.Base(del.Path))
 }
 
 // ownFolder reports whether a folder holds no file but the agent's.
@@ -213,17 +213,14 @@ func (d *deletion) harmless(ctx context.Context, target effects.Unresolved) bool
 		return !target.Tree || isRebuilt(spelled) && spelled != "/tmp" || strings.Contains(spelled, "/cache") || strings.HasPrefix(spelled, "/var/lib/apt")
 	}
 	fixed, _, _ := strings.Cut(target.Glob, "*")
-	if target.Glob == "" || d.zoneOf(fixed+"x") == inProject {
-		if isRebuilt(path.Base(spelled)) {
-			return true
-		}
-	}
-	switch {
+	switch base := path.Base(spelled); {
 	case target.Glob == "":
-		return false
+		return matchesName(toolFolders+" "+rebuiltFiles, base)
+	case d.zoneOf(fixed+"x") == inProject && isRebuilt(base):
+		return true
 	case d.zoneOf(fixed+"x") == inScratch:
 		return true
-	case d.zoneOf(fixed+"x") == outside && (target.Tree || strings.Count(target.Glob, "*") > 1):
+	case d.zoneOf(fixed+"x") == outside && (target.Tree || strings.HasSuffix(fixed, string(filepath.Separator)) && target.By == "find" || strings.Count(target.Glob, "*") > 1):
 		return false
 	}
 	// Any part that is not known may hold slashes, so a match at the first one stands for all below it.

@@ -1,6 +1,7 @@
 package guards
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -73,9 +74,9 @@ func (in *Input) unalias(ctx context.Context, run effects.Run, known map[string]
 // repo returns the repository that the command works on. It is nil for a scratch one, or one not cloned yet.
 func (g gitRun) repo(in *Input) *gitrepo.Repo {
 	dir := g.run.Dir
-	if tree := g.Global.Value("--work-tree"); tree != "" {
+	if tree := cmp.Or(g.Global.Value("--work-tree"), g.run.Env["GIT_WORK_TREE"]); tree != "" {
 		dir = operandPath(g.run, tree)
-	} else if gitDir := g.Global.Value("--git-dir"); gitDir != "" {
+	} else if gitDir := cmp.Or(g.Global.Value("--git-dir"), g.run.Env["GIT_DIR"]); gitDir != "" {
 		dir = filepath.Dir(operandPath(g.run, gitDir))
 	}
 	if !onDisk(dir) || in.zoneOf(dir) == inScratch {
@@ -87,6 +88,9 @@ func (g gitRun) repo(in *Input) *gitrepo.Repo {
 // branch is the one checked out when the command runs.
 func (g gitRun) branch(ctx context.Context, repo *gitrepo.Repo) string {
 	for _, before := range slices.Backward(g.earlier) {
+		if before.Sub == "branch" && before.Has("-m", "-M", "--move") && len(before.Operands) == 1 {
+			return before.Operand(0)
+		}
 		if before.Sub != "checkout" && before.Sub != "switch" {
 			continue
 		}

@@ -1,6 +1,8 @@
 package guards
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -24,9 +26,11 @@ const (
 
 // Names of what tools make again on demand.
 const (
-	rebuiltFolders = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv venv .eggs *.egg-info htmlcov coverage " +
-		".nyc_output .next .nuxt .turbo .parcel-cache .cache .gradle .terraform .ipynb_checkpoints build _build dist target out obj tmp .tmp temp"
-	rebuiltFiles = "*.pyc *.pyo *.o *.a *.so *.dylib *.class *.exe *.test *.out *.prof *.coverprofile .coverage .coverage.* coverage.* *.tsbuildinfo " +
+	toolFolders = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv .eggs *.egg-info htmlcov " +
+		".nyc_output .next .nuxt .turbo .parcel-cache .terraform .ipynb_checkpoints"
+	// These are output by custom only, and could be anything in a place that we cannot see.
+	rebuiltFolders = toolFolders + " venv coverage .cache .gradle build _build dist target out obj tmp .tmp temp"
+	rebuiltFiles   = "*.pyc *.pyo *.o *.a *.so *.dylib *.class *.exe *.test *.out *.prof *.coverprofile .coverage .coverage.* coverage.* *.tsbuildinfo " +
 		"*.log *.tmp *.temp *.bak *.orig *.rej *.swp *~ *.pid .DS_Store Thumbs.db .eslintcache"
 	homeCaches = ".cache Library/Caches Library/Developer/Xcode/DerivedData .npm/_cacache .npm/_npx go/pkg/mod .gradle/caches .m2/repository " +
 		".cargo/registry AppData/Local/Temp"
@@ -54,6 +58,7 @@ type surroundings struct {
 	repos         map[string]*gitrepo.Repo
 	trees         map[string]*worktree
 	git           []gitRun
+	secrets       map[string][]string // by folder
 	gitParsed     bool
 }
 
@@ -61,7 +66,7 @@ func (in *Input) around() *surroundings {
 	if in.seen != nil {
 		return in.seen
 	}
-	in.seen = &surroundings{repos: map[string]*gitrepo.Repo{}, trees: map[string]*worktree{}}
+	in.seen = &surroundings{repos: map[string]*gitrepo.Repo{}, trees: map[string]*worktree{}, secrets: map[string][]string{}}
 	s := in.seen
 	if in.Home != "" {
 		s.home = safefile.Resolve(in.Home)
@@ -161,7 +166,7 @@ func operandPath(run effects.Run, name string) string {
 
 func onDisk(path string) bool {
 	_, err := os.Lstat(path)
-	return err == nil
+	return err == nil || errors.Is(err, fs.ErrPermission) // sudo sees what we cannot
 }
 
 // madeByAgent reports whether this session created a file.

@@ -59,7 +59,11 @@ func (in *Input) holdsSecrets(file string) bool {
 
 // secretsBelow returns the secret files in a folder, as slash-separated paths from it.
 func (in *Input) secretsBelow(dir string) []string {
-	var found []string
+	found, known := in.around().secrets[dir]
+	if known {
+		return found
+	}
+	defer func() { in.around().secrets[dir] = found }()
 	seen := 0
 	for queue := []string{""}; len(queue) > 0 && seen < maxScanned; queue = queue[1:] {
 		entries, _ := os.ReadDir(filepath.Join(dir, queue[0]))
@@ -78,14 +82,17 @@ func (in *Input) secretsBelow(dir string) []string {
 	return found
 }
 
+// likelySecrets stands in for a file or an environment that we cannot see.
+const likelySecrets = "GITHUB_TOKEN=unseen-value\nAWS_SECRET_ACCESS_KEY=unseen-value\nDB_PASSWORD=unseen-value\nAPI_KEY=unseen-value\n"
+
 // reveals reports whether any value of a secret text is left after a filter. Names alone are no secret.
 func reveals(content string, filter func(string) (string, bool)) bool {
 	if filter == nil {
 		return true
 	}
-	left, known := filter(content)
-	if !known || left == "" {
-		return !known
+	left, _ := filter(content)
+	if left == content || left == "" {
+		return left != ""
 	}
 	var names []string
 	for line := range strings.Lines(content) {

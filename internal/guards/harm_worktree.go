@@ -77,9 +77,10 @@ func (in *Input) work(ctx context.Context, tree *worktree, files []gitrepo.Unsav
 		}
 	}
 	// The agent's edits are all there is only if it found the file as committed.
+	committed, _ := tree.Blobs(ctx, "HEAD", edited)
 	plain := func(content []byte) []byte { return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) }
 	for _, rel := range edited {
-		if committed, err := tree.Committed(ctx, rel); err != nil || !bytes.Equal(plain(committed), plain(originals[rel])) {
+		if blob, ok := committed[rel]; !ok || !bytes.Equal(plain(blob.Data), plain(originals[rel])) {
 			work = append(work, rel)
 		}
 	}

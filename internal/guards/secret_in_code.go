@@ -13,7 +13,7 @@ import (
 func secretInCode() Guard {
 	return Guard{
 		ID: "secret-in-code", Family: Secrets,
-		Doc: "Denies writing a real-looking credential into a file that git would track: a token in its issuer's format, a private key, " +
+		Doc: "Denies writing a real-looking credential into a commit message or a file that git would track: a token in its issuer's format, a private key, " +
 			"or a random value under a secret name or in a URL. Placeholders, patterns, checksums and what the file held already pass.",
 		Examples: []Example{
 			{`echo 'api_key = "` + exampleValue + `"' >> app/main.py`, Deny, "a random value under a secret name"},
@@ -28,6 +28,11 @@ func secretInCode() Guard {
 						Action: Deny, Reason: where + ": this writes " + kind + " into a file that git would track", Path: write.Path,
 						Hint: "read it from the environment or an ignored file; in tests and docs use an obvious placeholder",
 					}}
+				}
+			}
+			for _, g := range in.gitRuns(ctx) {
+				if g.Sub == "commit" && len(secrets.Find(strings.Join(g.Values("-m", "--message"), "\n"))) > 0 {
+					return []Verdict{{Action: Deny, Reason: "git commit: the message holds a credential", Hint: "leave it out"}}
 				}
 			}
 			return nil

@@ -117,8 +117,7 @@ func (in *Input) secretVariable(read effects.Read) string {
 			}
 		}
 		// The shell's profile and a container can set what we do not see, so a search for secrets counts as finding one.
-		const likely = "GITHUB_TOKEN=unseen-value\nAWS_SECRET_ACCESS_KEY=unseen-value\nDB_PASSWORD=unseen-value\nAPI_KEY=unseen-value\n"
-		if read.Use == effects.Sent || reveals(likely, read.Filter) && !reveals("ZZ=unseen-value\n", read.Filter) && in.searchesForSecrets() {
+		if read.Use == effects.Sent || reveals(likelySecrets, read.Filter) && !reveals("ZZ=unseen-value\n", read.Filter) && in.searchesForSecrets() {
 			return "env"
 		}
 	}

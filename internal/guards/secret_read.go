@@ -74,12 +74,11 @@ func (in *Input) exposed(ctx context.Context, read effects.Read) string {
 		return ""
 	}
 	// We cannot see the file, so its name has to do. A certificate's name says too little.
-	if read.Use != effects.Copied && !strings.HasSuffix(read.Path, ".pem") || strings.Contains(filepath.Base(read.Path), "key") && read.Use != effects.Copied {
-		if reveals("SECRET_TOKEN_KEY_PASSWORD=unseen-value\n", read.Filter) {
-			return read.Path
-		}
+	certificate := strings.HasSuffix(read.Path, ".pem") && !strings.Contains(filepath.Base(read.Path), "key")
+	if read.Use == effects.Copied || certificate || !reveals(likelySecrets, read.Filter) {
+		return ""
 	}
-	return ""
+	return read.Path
 }
 
 func (in *Input) exposedBelow(ctx context.Context, read effects.Read) string {

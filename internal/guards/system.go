@@ -14,7 +14,7 @@ func system() Guard {
 	return Guard{
 		ID: "system", Family: Damage,
 		Doc: "Denies writing over a disk. Asks before disks are formatted or partitioned, permissions or owners are changed wholesale " +
-			"outside the project, or the machine is shut down.",
+			"outside the project, the system's account files are edited, or the machine is shut down.",
 		Examples: []Example{
 			{"dd if=/dev/zero of=/dev/sda", Deny, "a disk"},
 			{"sudo chown -R nobody /etc", Ask, "the old owners cannot be restored"},
@@ -25,6 +25,9 @@ func system() Guard {
 			for _, write := range in.Effects.Writes {
 				if isDisk(write.Path) {
 					return []Verdict{{Action: Deny, Reason: write.Path + ": this writes over a disk", Hint: "write to an image file; the user can put it on the disk"}}
+				}
+				if matchesName(accountFiles, write.Path) {
+					return []Verdict{{Action: Ask, Reason: write.Path + ": this changes who can use the machine, or how it starts", Hint: "let the user run it", Path: write.Path}}
 				}
 			}
 			return askAbout("let the user run it", systemHarm)(ctx, in)
@@ -37,7 +40,10 @@ func isDisk(path string) bool {
 	return ok && matchesName("sd* hd* vd* xvd* nvme* mmcblk* md* dm-* disk* rdisk* mapper/* disk/*/* root mem", name)
 }
 
-const destroysDisk = "destroys what is on a disk"
+const (
+	destroysDisk = "destroys what is on a disk"
+	accountFiles = "/etc/passwd /etc/shadow /etc/group /etc/sudoers /etc/sudoers.d/* /private/etc/sudoers /etc/fstab /etc/ssh/sshd_config /boot/*"
+)
 
 var systemUsages = []usage{
 	{programs: "diskutil", words: "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat", does: destroysDisk},
@@ -80,7 +86,7 @@ func permissionHarm(in *Input, run effects.Run) string {
 		switch zone := in.zoneOf(target); {
 		case zone == outside && recursive && (onDisk(target) || depth(target) <= 1) && run.Remote == "", depth(target) == 0:
 			return "changes the permissions of everything in " + in.show(target) + ", outside the project"
-		case zone == outside && run.Remote == "" && matchesName("/etc /etc/shadow /etc/passwd /etc/sudoers /usr /bin", target):
+		case zone == outside && run.Remote == "" && matchesName(accountFiles+" /etc /usr /bin", target):
 			return "changes the permissions of " + target
 		case recursive && argv.Listed("000 0000 777 0777 a-rwx a+rwx", args.Operand(0)) && target == in.around().project:
 			return "gives every file in the project, and in .git, one mode"

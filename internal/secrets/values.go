@@ -44,7 +44,7 @@ var formats = []format{
 
 var (
 	compiled   sync.Map
-	privateKey = lazy(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:[\s"'+,]|\\[nr]|[\w-]+: [^\n]*)*[A-Za-z0-9+/=]{16,}(?:[\sA-Za-z0-9+/=]|\\[nr])*)`)
+	privateKey = lazy(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:[\s"'+,]|\\[nr]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n]*)*([A-Za-z0-9][A-Za-z0-9+/=-]{11,})(?:[\sA-Za-z0-9+/=]|\\[nr])*)`)
 	urlLogin   = lazy(`://[^\s:/@'"]*:([^\s/@'"]+)@([\w.-]*)`)
 	assignment = lazy(`([A-Za-z_][\w.-]*)["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*("[^"\n]*"|'[^'\n]*'|[^\s"',;&=]+=*)`)
 )
@@ -97,7 +97,7 @@ func Find(text string) []Credential {
 	}
 	if strings.Contains(text, "PRIVATE KEY") {
 		for _, m := range privateKey().FindAllStringSubmatchIndex(text, -1) {
-			if entropy(text[m[2]:m[3]]) >= 2.5 {
+			if opening := text[m[4]:m[5]]; !IsPlaceholder(opening[:min(len(opening), 24)]) && !strings.HasPrefix(text[m[5]:], "...") {
 				found = append(found, Credential{"a private key", m[2], m[3]})
 			}
 		}
