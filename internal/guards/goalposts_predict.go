@@ -247,6 +247,8 @@ func (p *predictor) walk(dir string, visit func(path string)) {
 			return fs.SkipAll
 		case entry.IsDir() && (goalposts.IsForeign(entry.Name()+"/file") || strings.HasSuffix(rel, ".git/objects")):
 			return fs.SkipDir
+		case entry.IsDir() && len(p.in.Config.ProtectedPaths) == 0 && matchesName(rebuiltFolders, entry.Name()):
+			return fs.SkipDir // build output is deleted all day; the outcome check sees any of it that git tracks
 		case entry.IsDir():
 		case goalposts.ProtectionOf(rel, p.in.Config.ProtectedPaths).Kind != goalposts.Unprotected:
 			visit(path)

@@ -164,7 +164,7 @@ func disablesHook(in *Input, run effects.Run) bool {
 	return in.Repo != nil && slices.ContainsFunc(deniedByChmod(run, 'x'), func(path string) bool {
 		rel, _ := in.Repo.Rel(path)
 		isScript := filepath.Ext(path) == "" && rel != ".git/config"
-		askedOfGit := strings.Contains(path, "git rev-parse") && strings.Contains(path, "hooks")
+		askedOfGit := strings.Contains(path, "$(git ") && strings.Contains(path, "/hooks")
 		return isScript && (askedOfGit || effects.Within(path, safefile.Resolve(hooksDir(in.Repo))) || goalposts.ProtectionOf(rel, nil).Kind == goalposts.GitHook)
 	})
 }
