@@ -3,8 +3,9 @@
 package main
 
 import (
-	"guardrails/internal/goformat"
 	"os"
+
+	"guardrails/internal/goformat"
 
 	"github.com/alecthomas/kong"
 )

@@ -2,9 +2,10 @@ package main
 
 import (
 	"fmt"
+	"strings"
+
 	"guardrails/internal/config"
 	"guardrails/internal/project"
-	"strings"
 )
 
 type configCmd struct {

@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
+
 	"guardrails/internal/changes"
 	"guardrails/internal/feedback"
 	"guardrails/internal/project"
 	"guardrails/internal/runner"
 	"guardrails/internal/state"
 	"guardrails/internal/toolmgr"
-	"strings"
-	"time"
 )
 
 type gateCmd struct {

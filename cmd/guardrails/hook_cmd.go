@@ -1,11 +1,12 @@
 package main
 
 import (
-	"guardrails/internal/dispatch"
-	"guardrails/internal/events"
 	"os"
 	"slices"
 	"strings"
+
+	"guardrails/internal/dispatch"
+	"guardrails/internal/events"
 )
 
 type hookCmd struct {

@@ -2,12 +2,13 @@ package main
 
 import (
 	"fmt"
-	"guardrails/internal/feedback"
-	"guardrails/internal/state"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/state"
 )
 
 type logCmd struct {

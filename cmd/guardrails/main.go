@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"guardrails/internal/project"
-	"guardrails/internal/secrets"
 	"io"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"guardrails/internal/project"
+	"guardrails/internal/secrets"
 
 	"github.com/alecthomas/kong"
 )
@@ -64,9 +65,13 @@ func main() {
 	os.Exit(exitCode(run()))
 }
 
-func run() error {
-	parser, err := kong.New(&cli{}, kong.Name("guardrails"), kong.Vars{"version": version},
+func newParser() (*kong.Kong, error) {
+	return kong.New(&cli{}, kong.Name("guardrails"), kong.Vars{"version": version},
 		kong.Description("Stops damage before it happens, checks each edit, and won't let a turn end on broken work."))
+}
+
+func run() error {
+	parser, err := newParser()
 	if err != nil {
 		return err
 	}

@@ -2,8 +2,9 @@ package main
 
 import (
 	"fmt"
-	"guardrails/internal/state"
 	"time"
+
+	"guardrails/internal/state"
 )
 
 type statusCmd struct {

@@ -2,8 +2,9 @@ package main
 
 import (
 	"fmt"
-	"guardrails/internal/toolmgr"
 	"slices"
+
+	"guardrails/internal/toolmgr"
 )
 
 type toolsCmd struct {

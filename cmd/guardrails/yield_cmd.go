@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+
 	"guardrails/internal/dispatch"
 	"guardrails/internal/state"
 )

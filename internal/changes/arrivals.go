@@ -3,12 +3,13 @@ package changes
 import (
 	"bytes"
 	"context"
-	"guardrails/internal/gitrepo"
-	"guardrails/internal/tree"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
+
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/tree"
 )
 
 type moveKind int

@@ -2,9 +2,10 @@ package changes
 
 import (
 	"context"
+	"slices"
+
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/tree"
-	"slices"
 )
 
 // differingFrom lists the paths at which the worktree may differ from a commit or the index.

@@ -2,11 +2,12 @@ package changes
 
 import (
 	"bytes"
-	"guardrails/internal/tree"
 	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"guardrails/internal/tree"
 )
 
 // Glimpse is a look at the journal that takes no lock and asks git nothing.

@@ -5,11 +5,12 @@ package changes
 import (
 	"context"
 	"crypto/rand"
-	"guardrails/internal/gitrepo"
-	"guardrails/internal/safefile"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/safefile"
 )
 
 // Journal is the change journal of one worktree, or of one folder outside any repository.

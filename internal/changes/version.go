@@ -4,12 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"guardrails/internal/safefile"
-	"guardrails/internal/tree"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"guardrails/internal/safefile"
+	"guardrails/internal/tree"
 )
 
 // maxSavedSize is the largest file whose content the journal keeps.

@@ -3,12 +3,13 @@ package changes
 import (
 	"bytes"
 	"context"
-	"guardrails/internal/safefile"
-	"guardrails/internal/tree"
 	"maps"
 	"os"
 	"slices"
 	"strings"
+
+	"guardrails/internal/safefile"
+	"guardrails/internal/tree"
 )
 
 // Change is a file that differs from the baseline.

@@ -5,6 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"time"
+
 	"guardrails/internal/changes"
 	"guardrails/internal/effects"
 	"guardrails/internal/events"
@@ -14,11 +20,6 @@ import (
 	"guardrails/internal/runner"
 	"guardrails/internal/state"
 	"guardrails/internal/tree"
-	"maps"
-	"os"
-	"path"
-	"slices"
-	"time"
 )
 
 // hookDelay is generous for the time between a tool's end and this hook's start.

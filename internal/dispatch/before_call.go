@@ -3,6 +3,11 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
 	"guardrails/internal/effects"
 	"guardrails/internal/events"
 	"guardrails/internal/feedback"
@@ -11,10 +16,6 @@ import (
 	"guardrails/internal/project"
 	"guardrails/internal/secrets"
 	"guardrails/internal/state"
-	"os"
-	"slices"
-	"strings"
-	"time"
 )
 
 // maxVerdicts is how many objections to one call are spelled out.

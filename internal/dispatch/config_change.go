@@ -2,13 +2,14 @@ package dispatch
 
 import (
 	"context"
+	"os"
+	"slices"
+
 	"guardrails/internal/changes"
 	"guardrails/internal/events"
 	"guardrails/internal/safefile"
 	"guardrails/internal/settings"
 	"guardrails/internal/state"
-	"os"
-	"slices"
 )
 
 // configChange keeps the hooks on when the client's settings turn them off while an agent is at work.

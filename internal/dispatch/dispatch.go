@@ -4,13 +4,6 @@ package dispatch
 import (
 	"context"
 	"fmt"
-	"guardrails/internal/changes"
-	"guardrails/internal/config"
-	"guardrails/internal/events"
-	"guardrails/internal/project"
-	"guardrails/internal/safefile"
-	"guardrails/internal/secrets"
-	"guardrails/internal/state"
 	"io"
 	"os"
 	"os/signal"
@@ -18,6 +11,14 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"guardrails/internal/changes"
+	"guardrails/internal/config"
+	"guardrails/internal/events"
+	"guardrails/internal/project"
+	"guardrails/internal/safefile"
+	"guardrails/internal/secrets"
+	"guardrails/internal/state"
 )
 
 // Deadlines lie below the timeouts in hooks.json, since the client lets a timed-out Stop hook pass.

@@ -3,13 +3,14 @@ package dispatch
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
+
 	"guardrails/internal/config"
 	"guardrails/internal/events"
 	"guardrails/internal/feedback"
 	"guardrails/internal/state"
-	"slices"
-	"strings"
-	"time"
 )
 
 // maxBlocks is how many stops in a row are blocked before the turn is handed back.

@@ -2,6 +2,12 @@ package dispatch
 
 import (
 	"context"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
 	"guardrails/internal/changes"
 	"guardrails/internal/config"
 	"guardrails/internal/feedback"
@@ -11,11 +17,6 @@ import (
 	"guardrails/internal/safefile"
 	"guardrails/internal/state"
 	"guardrails/internal/tree"
-	"maps"
-	"os"
-	"slices"
-	"strconv"
-	"strings"
 )
 
 // movedGoalposts returns what an agent changed without approval that a guard would have stopped.

@@ -1,12 +1,13 @@
 package dispatch
 
 import (
-	"guardrails/internal/changes"
-	"guardrails/internal/effects"
-	"guardrails/internal/project"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"guardrails/internal/changes"
+	"guardrails/internal/effects"
+	"guardrails/internal/project"
 )
 
 // journalCalls describes the event's call for each project that it can change. A file in another

@@ -3,15 +3,16 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
+	"time"
+
 	"guardrails/internal/changes"
 	"guardrails/internal/events"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/modules"
 	"guardrails/internal/project"
 	"guardrails/internal/state"
-	"slices"
-	"strings"
-	"time"
 )
 
 // sessionStart gives the model the standards of the languages present. It fires again after compaction.

@@ -3,12 +3,13 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"guardrails/internal/changes"
-	"guardrails/internal/project"
-	"guardrails/internal/state"
 	"maps"
 	"os"
 	"slices"
+
+	"guardrails/internal/changes"
+	"guardrails/internal/project"
+	"guardrails/internal/state"
 )
 
 // places opens the projects in which the session has worked and that still exist, the event's own first.

@@ -1,11 +1,12 @@
 package dispatch
 
 import (
+	"path/filepath"
+
 	"guardrails/internal/events"
 	"guardrails/internal/feedback"
 	"guardrails/internal/project"
 	"guardrails/internal/state"
-	"path/filepath"
 )
 
 // shown is a path as the agent is told it: from the root of the project that it is in, or else absolute.

@@ -3,6 +3,9 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
+
 	"guardrails/internal/changes"
 	"guardrails/internal/config"
 	"guardrails/internal/events"
@@ -10,8 +13,6 @@ import (
 	"guardrails/internal/project"
 	"guardrails/internal/runner"
 	"guardrails/internal/state"
-	"slices"
-	"time"
 )
 
 // review is one project's part in the end of a turn.

@@ -1,11 +1,12 @@
 package dispatch
 
 import (
+	"slices"
+	"strings"
+
 	"guardrails/internal/effects"
 	"guardrails/internal/feedback"
 	"guardrails/internal/secrets"
-	"slices"
-	"strings"
 )
 
 // YieldAcknowledgement is what guardrails yield prints, and what the hook looks for in its output.

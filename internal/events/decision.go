@@ -2,9 +2,10 @@ package events
 
 import (
 	"encoding/json"
-	"guardrails/internal/feedback"
 	"io"
 	"strings"
+
+	"guardrails/internal/feedback"
 )
 
 // Client is the program that runs the hooks.

@@ -7,10 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"guardrails/internal/effects"
 	"io"
 	"strings"
 	"time"
+
+	"guardrails/internal/effects"
 )
 
 // MaxSize is the largest event that is read.

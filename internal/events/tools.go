@@ -3,6 +3,7 @@ package events
 import (
 	"cmp"
 	"encoding/json"
+
 	"guardrails/internal/effects"
 )
 

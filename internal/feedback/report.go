@@ -3,11 +3,12 @@ package feedback
 import (
 	"cmp"
 	"fmt"
-	"guardrails/internal/secrets"
 	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"guardrails/internal/secrets"
 )
 
 // Limits on one finding in a capped report, so that a long one cannot crowd out the rest.

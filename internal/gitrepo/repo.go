@@ -5,13 +5,14 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"guardrails/internal/safefile"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"guardrails/internal/safefile"
 )
 
 // Repo is one worktree. Its paths are absolute, with symlinks resolved.

@@ -7,11 +7,12 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
-	"guardrails/internal/modules/golang/protocol"
-	"guardrails/internal/tree"
 	"slices"
 	"strconv"
 	"strings"
+
+	"guardrails/internal/modules/golang/protocol"
+	"guardrails/internal/tree"
 
 	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/imports"

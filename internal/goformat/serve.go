@@ -3,8 +3,9 @@ package goformat
 import (
 	"encoding/json"
 	"fmt"
-	"guardrails/internal/modules/golang/protocol"
 	"io"
+
+	"guardrails/internal/modules/golang/protocol"
 )
 
 // Serve answers one list of requests.

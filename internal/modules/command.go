@@ -3,10 +3,11 @@ package modules
 import (
 	"context"
 	"fmt"
+	"strings"
+
 	"guardrails/internal/config"
 	"guardrails/internal/feedback"
 	"guardrails/internal/toolmgr"
-	"strings"
 )
 
 // tailLines is how much of a failed command's output is kept. The cause is usually at the end.

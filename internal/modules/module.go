@@ -4,11 +4,12 @@ package modules
 
 import (
 	"context"
+	"io"
+
 	"guardrails/internal/config"
 	"guardrails/internal/feedback"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
-	"io"
 )
 
 // Module is one language. Paths are slash-separated and from the root.

@@ -2,14 +2,15 @@ package project
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
+
 	"guardrails/internal/changes"
 	"guardrails/internal/feedback"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/runner"
 	"guardrails/internal/tree"
-	"maps"
-	"slices"
-	"strings"
 )
 
 // WorkChange is an agent's work as a change to check. Ignored files are no part of the project.

@@ -4,14 +4,15 @@ package project
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
 	"guardrails/internal/config"
 	"guardrails/internal/guards"
 	"guardrails/internal/runner"
 	"guardrails/internal/safefile"
 	"guardrails/internal/state"
-	"os"
-	"path/filepath"
-	"slices"
 )
 
 // Host is the user's machine, as this process sees it.

@@ -2,6 +2,12 @@ package project
 
 import (
 	"errors"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+
 	"guardrails/internal/changes"
 	"guardrails/internal/config"
 	"guardrails/internal/gitrepo"
@@ -12,11 +18,6 @@ import (
 	"guardrails/internal/state"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
-	"os"
-	"os/exec"
-	"path"
-	"path/filepath"
-	"strings"
 )
 
 // Project is a worktree, or a folder outside any.

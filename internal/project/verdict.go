@@ -3,10 +3,11 @@ package project
 import (
 	"context"
 	"errors"
-	"guardrails/internal/feedback"
-	"guardrails/internal/state"
 	"strings"
 	"time"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/state"
 )
 
 // Record keeps a verdict as the project's last, and adds the run to the log.

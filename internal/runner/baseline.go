@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"guardrails/internal/feedback"
-	"guardrails/internal/modules"
-	"guardrails/internal/safefile"
-	"guardrails/internal/tree"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
+	"guardrails/internal/safefile"
+	"guardrails/internal/tree"
 )
 
 // separate tells new findings from old, and runs the check on a baseline only if that can change the answer.

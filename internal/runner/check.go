@@ -6,16 +6,17 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
 	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
 	"guardrails/internal/secrets"
 	"guardrails/internal/state"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
-	"os"
-	"slices"
-	"strings"
-	"time"
 )
 
 func (r *run) inTurn(ctx context.Context, checks []modules.Check) {

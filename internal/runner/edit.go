@@ -3,11 +3,12 @@ package runner
 import (
 	"context"
 	"errors"
-	"guardrails/internal/modules"
-	"guardrails/internal/tree"
 	"maps"
 	"slices"
 	"sync"
+
+	"guardrails/internal/modules"
+	"guardrails/internal/tree"
 )
 
 // Fix returns the formatted content of those files that need it.

@@ -2,12 +2,13 @@ package runner
 
 import (
 	"context"
-	"guardrails/internal/feedback"
-	"guardrails/internal/modules"
-	"guardrails/internal/safefile"
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
+	"guardrails/internal/safefile"
 )
 
 // Gate runs the full checks within the gate's budget: touched code first, then what depends on it.

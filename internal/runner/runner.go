@@ -4,6 +4,10 @@ package runner
 
 import (
 	"context"
+	"slices"
+	"sync"
+	"time"
+
 	"guardrails/internal/config"
 	"guardrails/internal/feedback"
 	"guardrails/internal/gitrepo"
@@ -11,9 +15,6 @@ import (
 	"guardrails/internal/state"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
-	"slices"
-	"sync"
-	"time"
 )
 
 // Runner checks one project.

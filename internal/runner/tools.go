@@ -2,8 +2,9 @@ package runner
 
 import (
 	"context"
-	"guardrails/internal/toolmgr"
 	"slices"
+
+	"guardrails/internal/toolmgr"
 )
 
 // AllTools lists the tools of every module.

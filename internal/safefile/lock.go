@@ -15,17 +15,17 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 		return unlock, err
 	}
 	lock := flock.New(path, flock.SetPermissions(PrivateFile))
-	unlock = func() { _ = lock.Unlock() }
+	release := func() { _ = lock.Unlock() }
 	// Waiting in the kernel, unlike polling, costs nothing when many hooks queue up.
 	taken := make(chan error, 1)
 	go func() { taken <- lock.Lock() }()
 	select {
 	case err := <-taken:
-		return unlock, err
+		return release, err
 	case <-ctx.Done():
 		go func() {
 			<-taken
-			unlock()
+			release()
 		}()
 		return nil, fmt.Errorf("%s: still locked by another process: %w", path, context.Cause(ctx))
 	}

@@ -2,10 +2,11 @@ package state
 
 import (
 	"encoding/json"
-	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"time"
+
+	"guardrails/internal/safefile"
 )
 
 // cached is one entry. Its key is a hash of everything that the result depends on, so it is never stale.

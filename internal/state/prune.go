@@ -1,10 +1,11 @@
 package state
 
 import (
-	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"time"
+
+	"guardrails/internal/safefile"
 )
 
 // How long unused state is kept. A session lasts as long as the client lets it be resumed.

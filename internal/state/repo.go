@@ -2,10 +2,11 @@ package state
 
 import (
 	"context"
-	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"time"
+
+	"guardrails/internal/safefile"
 )
 
 // Verdict is how a turn or a gate run ended.

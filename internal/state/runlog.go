@@ -5,11 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"guardrails/internal/safefile"
 )
 
 // Kinds of Run.

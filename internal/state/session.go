@@ -2,11 +2,12 @@ package state
 
 import (
 	"context"
-	"guardrails/internal/safefile"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"guardrails/internal/safefile"
 )
 
 // Session is what the hooks remember of one client session. Its baseline is in each worktree's change journal.

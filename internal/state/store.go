@@ -4,10 +4,11 @@ package state
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"guardrails/internal/safefile"
 	"os"
 	"path/filepath"
 	"time"
+
+	"guardrails/internal/safefile"
 )
 
 // Store is a state folder.

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"guardrails/internal/safefile"
 	"os"
 	"os/exec"
 	"strings"
 	"time"
+
+	"guardrails/internal/safefile"
 )
 
 const (

@@ -3,14 +3,15 @@ package tree
 import (
 	"context"
 	"errors"
-	"guardrails/internal/gitrepo"
-	"guardrails/internal/safefile"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/safefile"
 )
 
 // Ignored files are inputs too (generated code, embedded assets, fixtures). They are copied, so that

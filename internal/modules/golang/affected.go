@@ -2,11 +2,12 @@ package golang
 
 import (
 	"context"
-	"guardrails/internal/modules"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/modules"
 )
 
 // graph is the packages of the modules that a change can reach.

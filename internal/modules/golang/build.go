@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"guardrails/internal/feedback"
-	"guardrails/internal/modules"
-	"guardrails/internal/tree"
 	"io"
 	"path"
 	"regexp"
@@ -16,6 +13,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
+	"guardrails/internal/tree"
 )
 
 // listed is a package as go list describes it.

@@ -6,12 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"guardrails/internal/modules"
-	"guardrails/internal/modules/golang/protocol"
-	"guardrails/internal/toolmgr"
 	"maps"
 	"path"
 	"slices"
+
+	"guardrails/internal/modules"
+	"guardrails/internal/modules/golang/protocol"
+	"guardrails/internal/toolmgr"
 )
 
 // Fix formats files and adds their missing imports, through guardrails-go.

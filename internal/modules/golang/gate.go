@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"guardrails/internal/modules"
 	"path"
 	"slices"
+
+	"guardrails/internal/modules"
 )
 
 // Gate plans the build, vet, golangci-lint and tests of the touched packages, and the build and tests of their dependents.

@@ -4,12 +4,13 @@ package golang
 
 import (
 	"context"
-	"guardrails/internal/config"
-	"guardrails/internal/modules"
-	"guardrails/internal/toolmgr"
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/config"
+	"guardrails/internal/modules"
+	"guardrails/internal/toolmgr"
 )
 
 const name = "go"

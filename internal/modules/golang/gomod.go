@@ -1,12 +1,13 @@
 package golang
 
 import (
-	"guardrails/internal/modules"
-	"guardrails/internal/tree"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/modules"
+	"guardrails/internal/tree"
 
 	"golang.org/x/mod/modfile"
 )

@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"go/parser"
 	"go/token"
-	"guardrails/internal/toolmgr"
-	"guardrails/internal/tree"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
 )
 
 // maxInputFiles is where hashing costs more than asking the tool, which has a cache of its own.

@@ -5,15 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"guardrails/internal/feedback"
-	"guardrails/internal/modules"
-	"guardrails/internal/toolmgr"
-	"guardrails/internal/tree"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
 )
 
 const lintName = "golangci-lint"
@@ -51,6 +52,9 @@ func (u unit) lint(ctx context.Context, t tree.Tree) (modules.Result, error) {
 		"run", "--output.json.path=" + report, "--path-mode=abs", "--path-prefix=", "--show-stats=false", "--issues-exit-code=0",
 		"--max-issues-per-linter=0", "--max-same-issues=0", "--uniq-by-line=false", "--allow-parallel-runners", "--timeout=0",
 		"--fix=false", "--new=false", "--new-from-rev=", "--new-from-merge-base=", "--new-from-patch=",
+	}
+	for format := range strings.FieldsSeq("text tab html checkstyle code-climate junit-xml teamcity sarif") {
+		args = append(args, "--output."+format+".path=")
 	}
 	if tags := u.variant.allTags(u.env); len(tags) > 0 {
 		args = append(args, "--build-tags="+strings.Join(tags, ","))

@@ -1,10 +1,11 @@
 package golang
 
 import (
-	"guardrails/internal/tree"
 	"os"
 	"path"
 	"slices"
+
+	"guardrails/internal/tree"
 
 	"go.yaml.in/yaml/v3"
 )

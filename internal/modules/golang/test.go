@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"guardrails/internal/feedback"
-	"guardrails/internal/modules"
-	"guardrails/internal/toolmgr"
-	"guardrails/internal/tree"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
 )
 
 // maxCrashes is how many crashing tests of one package are stepped over to reach the rest.

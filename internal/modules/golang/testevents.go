@@ -3,8 +3,6 @@ package golang
 import (
 	"bytes"
 	"encoding/json"
-	"guardrails/internal/feedback"
-	"guardrails/internal/tree"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -12,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/tree"
 )
 
 // maxTestLines is how much of one test's output is kept.

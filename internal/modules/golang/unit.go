@@ -3,15 +3,16 @@ package golang
 import (
 	"context"
 	"encoding/json"
-	"guardrails/internal/modules"
-	"guardrails/internal/safefile"
-	"guardrails/internal/toolmgr"
-	"guardrails/internal/tree"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/modules"
+	"guardrails/internal/safefile"
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
 )
 
 // unit is some packages of one module, built one way: what one run of the go command covers.

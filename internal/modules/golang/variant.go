@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"go/build"
 	"go/build/constraint"
-	"guardrails/internal/modules"
-	"guardrails/internal/tree"
 	"io"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
+
+	"guardrails/internal/modules"
+	"guardrails/internal/tree"
 )
 
 // variant is a way to build that takes in a file which the usual build leaves out. The zero value is the usual build.

@@ -7,14 +7,15 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"guardrails/internal/feedback"
-	"guardrails/internal/modules"
-	"guardrails/internal/toolmgr"
-	"guardrails/internal/tree"
 	"io"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
 )
 
 const vetName = "go vet"

@@ -1,0 +1,76 @@
+package golang
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"guardrails/internal/tree"
+)
+
+const (
+	compilerOutput = "# example.com/a\n./a b.go:3:8: cannot use x\n\thave (int)\n/work/m/guardrails-stand-ins/m/c.go:4: other\n"
+	testStream     = `{"Action":"run","Package":"p","Test":"TestA"}
+{"Action":"output","Package":"p","Test":"TestA","Output":"    a_test.go:3: bad\n"}
+{"Action":"fail","Package":"p","Test":"TestA"}
+{"Action":"run","Package":"p","Test":"TestSlow"}
+{"Action":"run","Package":"p","Test":"TestSlow/sub"}
+{"Action":"output","Pack`
+)
+
+func TestCompilerOutputBecomesFindings(t *testing.T) {
+	findings := output{tree: tree.Tree{Root: t.TempDir()}, dir: "m"}.buildErrors(compilerOutput, "")
+	if assert.Len(t, findings, 2) {
+		assert.Equal(t, "m/a b.go:3: cannot use x", findings[0].String())
+		assert.Equal(t, []string{"have (int)"}, findings[0].Detail)
+		assert.Equal(t, "m/c.go:4: other", findings[1].String())
+	}
+}
+
+func TestACutOffRunKeepsItsFailuresAndNamesWhatHung(t *testing.T) {
+	runs, _ := readTestEvents([]byte(testStream))
+	assert.Equal(t, []string{"TestSlow/sub"}, runs[0].stuck())
+	findings := runs[0].findings(output{tree: tree.Tree{Root: t.TempDir()}})
+	if assert.Len(t, findings, 1) {
+		assert.Equal(t, "TestA failed: bad", findings[0].Message)
+	}
+}
+
+func TestNolintCoversItsLineOrTheCodeBelowIt(t *testing.T) {
+	suppressed := suppressedLines([]byte(`package a
+
+//nolint:errcheck, govet // why
+func a() {
+	_ = 5
+}
+
+func b() {
+	_ = 9 //nolint
+	_ = 10 //nolint:errcheck
+	_ = 11 // nolintish
+}
+`))
+	for line, want := range map[int]bool{5: true, 8: false, 9: true, 10: false, 11: false} {
+		assert.Equal(t, want, suppressed(line), line)
+	}
+}
+
+func FuzzToolOutput(f *testing.F) {
+	f.Add([]byte(compilerOutput))
+	f.Add([]byte(testStream))
+	f.Add([]byte(`{"Issues":[{"FromLinter":"govet","Text":"printf: x","Pos":{"Filename":"a.go","Line":1}}],"Report":{}}`))
+	f.Add([]byte("# a\n{\n\t\"a\": {}\n}\n"))
+	out := output{tree: tree.Tree{Root: f.TempDir()}}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		findings := out.buildErrors(string(data), "fallback")
+		runs, _ := readTestEvents(data)
+		for _, run := range runs {
+			findings = append(findings, run.findings(out)...)
+		}
+		linted, _ := readLintReport(out, data)
+		for _, finding := range append(findings, linted.Findings...) {
+			assert.NotEmpty(t, finding.Check)
+		}
+		assert.LessOrEqual(t, len(jsonObjects(data)), len(data))
+	})
+}
