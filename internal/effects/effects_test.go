@@ -51,12 +51,16 @@ func summary(dir string, e Effects) string {
 func TestWritesAndDeletes(t *testing.T) {
 	dir := project(t)
 	for command, want := range map[string]string{
-		`echo x > new; echo y >> new 2>/dev/null`: "w new",
-		`cd src && rm x.go ../a.txt`:              "d src/x.go, d a.txt",
-		`(cd src); rm b.txt`:                      "d b.txt",
-		`cd missing; rm b.txt`:                    "d b.txt",
-		`set -e; cd missing; rm b.txt`:            "d missing/b.txt",
-		`pushd src; popd; cd src; cd -; rm b.txt`: "d b.txt",
+		`echo x > new; echo y >> new 2>/dev/null`:                                  "w new",
+		`cd src && rm x.go ../a.txt`:                                               "d src/x.go, d a.txt",
+		`(cd src); rm b.txt`:                                                       "d b.txt",
+		`cd missing; rm b.txt`:                                                     "d b.txt",
+		`set -e; cd missing; rm b.txt`:                                             "d missing/b.txt",
+		`pushd src; popd; cd src; cd -; rm b.txt`:                                  "d b.txt",
+		`gzip a.txt; gzip -k b.txt; trash list`:                                    "w a.txt.gz, w home/.Trash/list, d a.txt>a.txt.gz, d list>home/.Trash/list",
+		`rename 's/txt/md/' a.txt; rename b. c. b.txt`:                             "w a.md, w c.txt, d a.txt>a.md, d b.txt>c.txt",
+		`patch a.txt < /no/diff; tar -xf t.tar b.txt; git checkout v1 -- 'src/x*'`: "w a.txt, w b.txt, w src/x.go",
+		`echo > "$(git rev-parse --git-dir)/a"; rm $(git rev-parse --git-path b)`:  "w .git/a, d .git/b",
 		`rm src`:                                      "",
 		`rm --rec src`:                                "d src/",
 		`rm link; echo > down/f`:                      "w src/deep/f, d link",
@@ -213,6 +217,19 @@ func TestRuns(t *testing.T) {
 	assert.False(t, runs[0].Resolved(git.Operand(0)))
 	assert.True(t, runs[0].Shown)
 	assert.False(t, runs[1].Shown)
+}
+
+func TestDescribe(t *testing.T) {
+	dir := project(t)
+	command := `cat a.txt; cp .env e; mv b.txt c; rm -r src "$X"; ssh box 'echo $KEY'; curl -T list --password hunter2 "a b"`
+	var said []string
+	for _, line := range predict(dir, Shell, command).Describe(dir) {
+		said = append(said, line.Verb+" "+line.Object)
+	}
+	assert.Subset(t, said, []string{
+		`runs curl -T list --password *** "a b"`, "reads a.txt", "reads $KEY", "copies .env to e", "sends list", "writes e",
+		"moves b.txt to c", "deletes src/", "deletes $X",
+	})
 }
 
 func TestPowerShell(t *testing.T) {

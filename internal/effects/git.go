@@ -148,7 +148,9 @@ func (c *command) git() stream {
 	case "rm":
 		for _, name := range c.Operands {
 			if !c.Has("--cached", "-n", "--dry-run") {
-				c.removeMatches(name)
+				for _, match := range c.matches(name) {
+					c.remove(match, c.Has("-r"), c.name)
+				}
 			}
 		}
 	case "mv":
@@ -165,8 +167,8 @@ func (c *command) git() stream {
 		c.opaque = true
 		if git.Sub == "checkout" || c.Has("-W", "--worktree") || !c.Has("-S", "--staged") {
 			for _, name := range git.Paths(c.exists) {
-				if !strings.ContainsAny(name, "*?:") {
-					c.rewrite(name, c.name, false)
+				for _, match := range c.matches(name) {
+					c.rewrite(match, c.name, false)
 				}
 			}
 		}
@@ -199,24 +201,43 @@ func (c *command) gitRunning(git Git) {
 	}
 }
 
-func (c *command) removeMatches(pathspec string) {
-	names := []string{pathspec}
-	if strings.ContainsAny(pathspec, "*?") && isKnown(c.join(pathspec)) {
-		names, _ = filepath.Glob(c.join(pathspec))
+// matches expands a pathspec as far as a plain glob can.
+func (c *command) matches(pathspec string) []string {
+	switch {
+	case strings.HasPrefix(pathspec, ":"):
+		return nil
+	case strings.ContainsAny(pathspec, "*?") && isKnown(c.join(pathspec)) && strings.Count(pathspec, "/") < 4:
+		names, _ := filepath.Glob(c.join(pathspec))
+		return names
 	}
-	for _, name := range names {
-		c.remove(name, c.Has("-r"), c.name)
+	return []string{pathspec}
+}
+
+// revParse answers the questions about where the repository is.
+func (c *command) revParse() stream {
+	dir, ok := c.locate(".", true)
+	if !ok || len(c.Options) != 1 {
+		return stream{}
 	}
+	repo := gitrepo.Find(dir)
+	if repo == nil {
+		return stream{}
+	}
+	switch c.Options[0].Name {
+	case "--show-toplevel":
+		return literal(repo.Root + "\n")
+	case "--git-dir", "--absolute-git-dir":
+		return literal(repo.GitDir + "\n")
+	case "--git-common-dir", "--git-path":
+		return literal(filepath.Join(repo.CommonDir, c.Operand(0)) + "\n")
+	}
+	return stream{}
 }
 
 func (c *command) gitOutput(git Git) stream {
 	switch git.Sub {
 	case "rev-parse":
-		if dir, ok := c.locate(".", true); ok && len(c.Options) == 1 && c.Has("--show-toplevel") {
-			if repo := gitrepo.Find(dir); repo != nil {
-				return literal(repo.Root + "\n")
-			}
-		}
+		return c.revParse()
 	case "grep":
 		if c.Has("--no-index", "--untracked") && !c.Has("--exclude-standard") && (c.Has("--no-index") || c.Has("--no-exclude-standard")) {
 			c.name, c.Options = "grep", append(c.Options, argv.Option{Name: "-r"})

@@ -200,9 +200,9 @@ func (r *reader) bindComprehension() {
 	all, open := r.tokens, 0
 	for i, ahead := range all[:min(len(all), 40)] {
 		switch {
-		case ahead.kind == symbol && strings.Contains("([{", ahead.text):
+		case ahead.kind == symbol && strings.ContainsAny(ahead.text, "([{"):
 			open++
-		case ahead.kind == symbol && strings.Contains(")]}", ahead.text):
+		case ahead.kind == symbol && strings.ContainsAny(ahead.text, ")]}"):
 			if open--; open < 0 {
 				return
 			}

@@ -88,6 +88,9 @@ func (c *command) patch() stream {
 func (s *shell) applyDiff(diff stream, strip string, reverse bool, by, target string) {
 	s.opaque = true
 	patches := parseDiff(patchLines(diff.best()))
+	if len(patches) == 0 && target != "" {
+		s.rewrite(target, by, false)
+	}
 	for _, patch := range patches {
 		patch.from, patch.to = stripPath(patch.from, strip), stripPath(patch.to, strip)
 		if target != "" {
@@ -125,7 +128,7 @@ func parseDiff(all []string) []*filePatch {
 			patches = append(patches, current)
 			i++
 		case strings.HasPrefix(line, "rename from ") && strings.HasPrefix(next, "rename to "):
-			if i += 1; i+2 >= len(all) || !strings.HasPrefix(all[i+1], "index ") {
+			if i++; i+2 >= len(all) || !strings.HasPrefix(all[i+1], "index ") {
 				patches = append(patches, &filePatch{from: "a/" + line[len("rename from "):], to: "b/" + next[len("rename to "):]})
 			}
 		case strings.HasPrefix(line, "@@"):

@@ -21,7 +21,7 @@ type psScanner struct {
 }
 
 func (c *command) powerShellProgram() stream {
-	at := slices.IndexFunc(c.args, func(arg string) bool { return len(arg) > 1 && strings.HasPrefix("-command", strings.ToLower(arg)) })
+	at := slices.IndexFunc(c.args, func(arg string) bool { return argv.Listed("-c -com -command", strings.ToLower(arg)) })
 	if at < 0 {
 		return c.anything()
 	}

@@ -30,11 +30,12 @@ type query struct {
 func (q query) filter() filter {
 	compiled := sync.OnceValues(func() (*regexp.Regexp, error) {
 		expr := "(?:" + strings.Join(q.expr, ")|(?:") + ")"
-		if q.wholeLine {
+		switch {
+		case q.wholeLine:
 			expr = "^(?:" + expr + ")$"
-		} else if q.word && q.only {
+		case q.word && q.only:
 			expr = `\b(?:` + expr + `)\b`
-		} else if q.word {
+		case q.word:
 			expr = `(?:^|\b|\W)(?:` + expr + `)(?:$|\b|\W)`
 		}
 		if q.ignoreCase {
@@ -243,11 +244,11 @@ func fromBasic(expr string) string {
 			out.WriteString(strings.ReplaceAll(strings.ReplaceAll(expr[i:end], `\`, `\\`), `\\t`, `\t`))
 			i = end - 1
 		case char == `\` && i+1 < len(expr):
-			if i++; !strings.Contains("(){}|+?", expr[i:i+1]) {
+			if i++; !strings.ContainsAny(expr[i:i+1], "(){}|+?") {
 				out.WriteByte('\\')
 			}
 			out.WriteByte(expr[i])
-		case strings.Contains("(){}|+?", char) || char == "*" && i == 0 ||
+		case strings.ContainsAny(char, "(){}|+?") || char == "*" && i == 0 ||
 			char == "$" && i+1 < len(expr) && expr[i+1] != '\\' || char == "^" && i > 0 && !argv.Listed("( |", expr[i-1:i]):
 			out.WriteString(`\` + char)
 		default:

@@ -200,12 +200,12 @@ func (c *command) awk() stream {
 	if c.Value("-i") == "inplace" {
 		for _, name := range files {
 			edited := c.open(name).scrambled()
-			edited.hint = script
+			edited.hint = awkStrings(script)
 			c.write(name, edited, c.name)
 		}
 		return literal("")
 	}
-	if strings.Contains(script, "system") || strings.Contains(script, "print") && strings.ContainsAny(script[strings.Index(script, "print"):], ">|") {
+	if _, printed, _ := strings.Cut(script, "print"); strings.ContainsAny(printed, ">|") || strings.Contains(script, "system") || strings.Contains(script, "getline") {
 		c.opaque = true
 	}
 	if _, rest, found := strings.Cut(script, `system("`); found {
@@ -224,7 +224,9 @@ func (c *command) awk() stream {
 	field, err := strconv.Atoi(strings.TrimSuffix(action, "}"))
 	separator := c.Value("-F")
 	if err != nil || field < 1 || len(separator) > 1 || strings.Contains(condition, "{") {
-		return c.input(files).scrambled()
+		out := c.input(files).scrambled()
+		out.hint += awkStrings(script)
+		return out
 	}
 	out := c.input(files).through(eachLine(func(line string) (string, bool) {
 		fields := strings.Fields(line)
@@ -237,6 +239,17 @@ func (c *command) awk() stream {
 		out.text = nil
 	}
 	return out
+}
+
+// awkStrings returns a script's string literals, which are what it can add to its input.
+func awkStrings(script string) string {
+	var all strings.Builder
+	for _, word := range tokenize(script, python) {
+		if word.kind == quoted {
+			all.WriteString(word.text + "\n")
+		}
+	}
+	return all.String()
 }
 
 func (c *command) jq() stream {

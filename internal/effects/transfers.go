@@ -196,6 +196,11 @@ func (c *command) tar() stream {
 	case c.Has("-t", "--list"):
 		return stream{}
 	case !c.Has("-c", "--create"):
+		if c.Has("-x", "--extract") && !c.Has("-O", "--to-stdout", "-k") {
+			for _, member := range c.Operands {
+				c.within(c.Value("-C", "--directory")).write(member, stream{}, c.name)
+			}
+		}
 		return c.anything()
 	}
 	child := c.within(c.Value("-C", "--directory"))
@@ -224,6 +229,12 @@ func (c *command) zip() stream {
 func (c *command) compress() stream {
 	if c.Has("-c", "--stdout") || len(c.Operands) == 0 {
 		return c.input(c.Operands).scrambled()
+	}
+	if suffix, replaces := map[string]string{"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz"}[c.name]; replaces && !c.Has("-k", "--keep", "-d", "--decompress", "-t", "-l") {
+		for _, name := range c.Operands {
+			c.move(name, name+suffix, c.name)
+			c.rewrite(name+suffix, c.name, true)
+		}
 	}
 	return c.anything()
 }
