@@ -19,14 +19,14 @@ type claudeSession struct {
 }
 
 // claude starts a session in which the client itself allows every tool, so any refusal is a hook's or a rule's.
-func (w *world) claude(flags ...string) *claudeSession {
+func (w *world) claude() *claudeSession {
 	w.t.Helper()
 	url, calls := serveAPI(w.t, "/v1/messages")
-	args := append([]string{
+	args := []string{
 		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-hook-events",
 		"--permission-prompt-tool", "stdio", "--permission-mode", "acceptEdits",
 		"--allowedTools", "Bash,Monitor,Read,Edit,Write,NotebookEdit,Grep,Glob,Agent,Skill,EnterWorktree",
-	}, flags...)
+	}
 	return &claudeSession{
 		client:    w.startClient(calls, []string{"ANTHROPIC_BASE_URL=" + url}, suite.claude, args...),
 		subagents: map[string]*conversation{},
@@ -102,7 +102,7 @@ func (s *claudeSession) onLine(line []byte) (done bool) {
 	var event struct {
 		Type, Subtype, Output string
 		Content               any
-		HookName              string `json:"hook_name"`
+		HookEvent             string `json:"hook_event"`
 		RequestID             string `json:"request_id"`
 		Request               struct {
 			Input     object
@@ -123,7 +123,7 @@ func (s *claudeSession) onLine(line []byte) (done bool) {
 		}
 		s.send(object{"type": "control_response", "response": object{"subtype": "success", "request_id": event.RequestID, "response": response}})
 	case event.Subtype == "hook_response" && event.Output != "":
-		s.note("hook", event.HookName+" "+event.Output)
+		s.note("hook", event.HookEvent+" "+event.Output)
 	case event.Subtype == "informational":
 		s.shown = append(s.shown, textOf(event.Content))
 		s.note("shown", textOf(event.Content))

@@ -149,3 +149,11 @@ func (w *world) awaitFile(path string) {
 		return err == nil
 	}, patience, 10*time.Millisecond, "%s never appeared", path)
 }
+
+// dropFromPath makes this a machine without the program.
+func (w *world) dropFromPath(program string) {
+	w.t.Helper()
+	w.must("cp", "-RP", suite.path, w.home+"/path")
+	require.NoError(w.t, os.Remove(w.home+"/path/"+program))
+	w.env = append(w.env, "PATH="+w.home+"/bin:"+w.home+"/path")
+}
