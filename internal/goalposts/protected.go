@@ -144,6 +144,7 @@ func (p Protection) Judge(c Change) (Finding, bool) {
 	}
 	if key := firstDifference(before, after); key != "" {
 		finding.What += " (" + key + ")"
+		finding.Line = max(finding.Line, sectionLine(c.After, key))
 		return finding, true
 	}
 	// Manifests are rewritten all day, so an unreadable edit to one is left to the outcome check.
@@ -178,6 +179,17 @@ func substance(name string, content []byte) string {
 		}
 	}
 	return kept.String()
+}
+
+// sectionLine returns the line on which a TOML table or a JSON object starts, or 0.
+func sectionLine(content []byte, key string) int {
+	top, _, _ := strings.Cut(key, ".")
+	for _, opener := range []string{"[" + key, `"` + top + `":`, "[" + top} {
+		if before, _, found := strings.Cut(string(content), opener); found {
+			return strings.Count(before, "\n") + 1
+		}
+	}
+	return 0
 }
 
 func firstDifference(before, after keys.Values) string {

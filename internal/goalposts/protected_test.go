@@ -1,6 +1,7 @@
 package goalposts_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -84,6 +85,12 @@ func TestProtectedFiles(t *testing.T) {
 		}
 		assert.Equal(t, c.want, strictest(findings), name)
 	}
+}
+
+func TestAFindingNamesItsSection(t *testing.T) {
+	change := edit("pyproject.toml", pyproject, strings.NewReplacer("name = 'a'", "name = 'b'", "module = 'a'", "module = '*'").Replace(pyproject))
+	finding, _ := goalposts.ProtectionOf(change.Path, nil).Judge(change)
+	assert.Equal(t, "pyproject.toml:13: changes the linter, coverage or test settings (tool.mypy)", finding.Reason())
 }
 
 func TestHandEdits(t *testing.T) {

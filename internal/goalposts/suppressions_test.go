@@ -65,6 +65,7 @@ var newFiles = []struct{ want, path, content string }{
 	{"deny", "a.js", "/* eslint no-console: \"off\" */"},
 	{"ask", "a.js", "// biome-ignore lint/suspicious/noExplicitAny: comes from JSON\nf()"},
 	{"deny", "a.js", "const r = /[/'`]/; /* istanbul ignore next */"},
+	{"pass", "a.js", "// biome-ignore format: a table\n// prettier-ignore\nf()"},
 	{"deny", "a.vue", "<!-- eslint-disable -->"},
 	{"pass", "a.js", "const s = `${a ? `\n// @ts-ignore` : {b: '}'}}\n// eslint-disable`"},
 	{"pass", "a.js", "/* eslint-enable */ /* eslint-env node */ /* eslint no-console: 2 */ // @ts-check"},

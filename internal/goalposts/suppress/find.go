@@ -129,6 +129,9 @@ func (f *finder) add(d directive, offset int, text, rest string) {
 		return
 	}
 	rules, reason := d.rules.parse(rest)
+	if d.tool == "biome" && slices.Equal(rules, []string{"format"}) { // keeps a layout, and hides no fault
+		return
+	}
 	// Python's markers for one line do nothing on a line of their own, where a sentence may start with one.
 	if f.file.Language == python && d.scope == Line && len(rules) == 0 && startsSentence(reason) && !f.followsCode(offset) {
 		return
