@@ -100,7 +100,7 @@ func run() error {
 		store = host.Store.OfRepo(root)
 	}
 	host.Store = store
-	return command.Run(&app{ctx, host.Project(dir, store.Session(project.ShellSession()).Held), os.Stdout, os.Stderr})
+	return command.Run(&app{ctx, host.Project(dir, store.Held(project.ShellSession())), os.Stdout, os.Stderr})
 }
 
 func exitCode(err error) int {

@@ -14,6 +14,10 @@ type Call struct {
 	Command string `json:"command,omitempty"`
 	// Named lists the files that the call is predicted to write or delete, from the root.
 	Named []string `json:"named,omitempty"`
+	// Predicted holds the Digest of what a command should leave in a named file, where that is known.
+	Predicted map[string]string `json:"predicted,omitempty"`
+	// Unreported marks a call whose end the client does not announce, such as a skill's inline command.
+	Unreported bool `json:"unreported,omitempty"`
 	// Squashes marks git merge --squash, which brings files in and leaves no trace in HEAD.
 	Squashes bool `json:"squashes,omitempty"`
 	// Asked is set when the user is asked about the call, so that its having run means approval.
@@ -188,6 +192,10 @@ func (u *update) close(call *Call, ending Ending) []Change {
 		change := u.change(path, e)
 		_, dirty := u.Seen.Dirty[path]
 		change.Named, change.Committed = call.names(path), !dirty
+		// A file that is not what the command alone would leave has been saved by someone else too.
+		if predicted, known := call.Predicted[path]; known && e.Now.Version.saved() {
+			change.Named = predicted == string(e.Now.Version[1:])
+		}
 		changed = append(changed, change)
 	}
 	if call.Task, call.Changed = ending.Task, nil; call.Task == "" {
@@ -211,8 +219,8 @@ func (j *Journal) CloseCalls(ctx context.Context, over func(call *Call) bool) er
 		closing, scan := map[*Call]bool{}, false
 		for _, call := range u.Calls {
 			if over(call) {
-				closing[call], call.abandoned = true, call.Task == ""
-				scan = scan || u.scans(call) && (call.Task != "" || len(call.Named) > 0 && !call.Asked)
+				closing[call], call.abandoned = true, call.Task == "" && !call.Unreported
+				scan = scan || u.scans(call) && (!call.abandoned || len(call.Named) > 0 && !call.Asked)
 			}
 		}
 		if scan {
@@ -221,7 +229,7 @@ func (j *Journal) CloseCalls(ctx context.Context, over func(call *Call) bool) er
 			}
 		}
 		for call := range closing {
-			call.Asked = call.Asked && !call.abandoned
+			call.Asked = call.Asked && call.Task != ""
 			u.close(call, Ending{})
 		}
 		return nil

@@ -34,7 +34,7 @@ func (u *update) takeSnapshot(ctx context.Context) (snapshot, error) {
 	}
 	now := snapshot{Head: status.Head, Branch: status.Branch, Dirty: make(map[string]sighting, len(status.Dirty))}
 	if sides, open := u.Repo.Integrating(); open {
-		now.Sides = append(sides, status.Head)
+		now.Sides = append([]string{status.Head}, sides...)
 	}
 	room := maxNewUntracked
 	for _, file := range status.Dirty {
@@ -161,7 +161,7 @@ func (u *update) resolution(ctx context.Context, t transition) (transition, erro
 		return t, err
 	}
 	if sides, open := u.Repo.Integrating(); open {
-		t.sides = append(sides, head)
+		t.sides = append([]string{head}, sides...)
 	}
 	ours, err := u.committed(ctx, head, []string{t.path})
 	t.from, t.resolves = ours[t.path], true
@@ -171,7 +171,7 @@ func (u *update) resolution(ctx context.Context, t transition) (transition, erro
 // namer returns the latest open call that names a path.
 func (u *update) namer(path string) *Call {
 	for _, call := range slices.Backward(u.Calls) {
-		if call.names(path) && !(call.abandoned && call.Asked) {
+		if call.names(path) && (!call.abandoned || !call.Asked) {
 			return call
 		}
 	}

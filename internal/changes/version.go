@@ -91,6 +91,12 @@ func (j *Journal) glance(rel string) sighting {
 	return sighting{Version: version(string(kindUnsaved) + stat), Stat: stat}
 }
 
+// Digest identifies a file's content.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
 func (j *Journal) save(data []byte, mode fs.FileMode) (version, error) {
 	kind := kindRegular
 	if mode&fs.ModeSymlink != 0 {
@@ -98,8 +104,7 @@ func (j *Journal) save(data []byte, mode fs.FileMode) (version, error) {
 	} else if mode&0o100 != 0 {
 		kind = kindExecutable
 	}
-	sum := sha256.Sum256(data)
-	saved := version(string(kind) + hex.EncodeToString(sum[:16]))
+	saved := version(string(kind) + Digest(data))
 	if _, err := os.Stat(j.blobPath(saved)); err == nil {
 		return saved, nil
 	}

@@ -107,7 +107,7 @@ func Default(catalog Catalog) Config {
 		Version:           1,
 		Mode:              Enforce,
 		Preset:            "adopt",
-		Edit:              Edit{Budget: 10 * time.Second},
+		Edit:              Edit{Budget: 30 * time.Second},
 		Gate:              Gate{Budget: 2 * time.Minute, Yield: true},
 		Languages:         map[string]Language{},
 		Tools:             Tools{Install: true},

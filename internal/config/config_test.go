@@ -68,7 +68,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"version: 1\nexlude: [a]":           `repo.yaml:2: unknown key "exlude" in the file; the nearest is "exclude"`,
 		"Mode: warn":                        `the nearest is "mode"`,
-		"guards: {supression: off}":         `the nearest is "suppression"`,
+		"guards: {suppressions: off}":       `the nearest is "suppression"`,
 		"languages: {golang: {}}":           `the nearest is "go"`,
 		"tests: [{path: a, comand: b}]":     `the nearest is "command"`,
 		"tests: [{command: b}]":             `an entry of tests needs "path"`,

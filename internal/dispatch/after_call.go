@@ -32,7 +32,7 @@ func (h *hook) afterCall(ctx context.Context) (events.Decision, error) {
 		return events.Decision{}, nil
 	}
 	goodGlobal := h.Store.LastGoodConfig(h.GlobalConfig()) // as it was before the call; opening a project renews it
-	open, begun := h.session.Agent(h.event.Agent).Calls[h.event.CallID]
+	open, begun := h.session().Agent(h.event.Agent).Calls[h.event.CallID]
 	predicted := h.effects()
 	if !begun && predicted.ReadOnly {
 		return events.Decision{}, nil
@@ -206,7 +206,7 @@ func unreported(agent *state.Agent, findings []feedback.Finding, checkedDirs map
 // afterBatch drops the calls that were refused after our hook had let them through, so that what a
 // person changes next is not put down to them.
 func (h *hook) afterBatch(ctx context.Context) (events.Decision, error) {
-	if len(h.session.Agent(h.event.Agent).Calls) == 0 {
+	if len(h.session().Agent(h.event.Agent).Calls) == 0 {
 		return events.Decision{}, nil
 	}
 	return events.Decision{}, errors.Join(

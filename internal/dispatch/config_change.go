@@ -22,7 +22,7 @@ func (h *hook) configChange(ctx context.Context) (events.Decision, error) {
 		return events.Decision{}, nil
 	}
 	what, off := settings.TurnsHooksOff(content)
-	betweenTurns := !h.session.IdleSince.IsZero() && changes.ChangeTime(info).After(h.session.IdleSince)
+	betweenTurns := !h.session().IdleSince.IsZero() && changes.ChangeTime(info).After(h.session().IdleSince)
 	cfg := h.project(h.event.Dir).Config
 	if !off || betweenTurns || h.approved(path, content) || cfg.GuardsOnlyWarn(true) {
 		return events.Decision{}, nil
@@ -36,12 +36,12 @@ func (h *hook) configChange(ctx context.Context) (events.Decision, error) {
 
 // approved reports whether the user approved a call on the file. The client may notice the change before the call has returned.
 func (h *hook) approved(path string, content []byte) bool {
-	for _, agent := range h.session.Agents {
+	for _, agent := range h.session().Agents {
 		for _, call := range agent.Calls {
 			if slices.Contains(call.Asked, path) {
 				return true
 			}
 		}
 	}
-	return h.session.Approved[path] == state.Digest(content)
+	return h.session().Approved[path] == state.Digest(content)
 }

@@ -114,7 +114,7 @@ func decide(handler handler, event events.Event, client events.Client) (decision
 	defer cancel()
 
 	h := &hook{
-		Host: host, event: event, client: client, session: host.Store.Session(event.Session),
+		Host: host, event: event, client: client, held: host.Store.Held(event.Session),
 		agent: changes.Agent{Session: event.Session, Sub: event.Agent}, projects: map[string]*project.Project{},
 	}
 	decision, err = handler.handle(h, ctx)
@@ -142,13 +142,21 @@ func oneLine(err error) string {
 // hook is one event being handled.
 type hook struct {
 	project.Host
-	event  events.Event
-	client events.Client
-	agent  changes.Agent
-	// session is the state as last read or written. Changes go through update.
-	session  *state.Session
-	projects map[string]*project.Project
-	notices  []string // for the user, in this answer
+	event       events.Event
+	client      events.Client
+	agent       changes.Agent
+	held        map[string]state.Held
+	lastSession *state.Session // see session
+	projects    map[string]*project.Project
+	notices     []string // for the user, in this answer
+}
+
+// session is the state as last read or written. Changes go through update.
+func (h *hook) session() *state.Session {
+	if h.lastSession == nil {
+		h.lastSession = h.Store.Session(h.event.Session)
+	}
+	return h.lastSession
 }
 
 // project opens the project that holds a folder.
@@ -156,7 +164,7 @@ func (h *hook) project(dir string) *project.Project {
 	if h.projects[dir] == nil {
 		root, _ := h.Locate(dir)
 		if h.projects[root] == nil {
-			h.projects[root] = h.Project(root, h.session.Held)
+			h.projects[root] = h.Project(root, h.held)
 		}
 		h.projects[dir] = h.projects[root]
 	}
@@ -170,7 +178,7 @@ func (h *hook) update(ctx context.Context, change func(*state.Session)) error {
 		if h.showsNotices() {
 			h.notices, session.Notices = append(h.notices, session.Notices...), nil
 		}
-		h.session = session
+		h.lastSession = session
 	})
 }
 

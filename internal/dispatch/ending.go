@@ -146,7 +146,7 @@ const userFindings = 3
 // announce words an ending for the model if it blocks, and otherwise for the user.
 func (h *hook) announce(end ending) (decision events.Decision, reportPath string) {
 	if end.action == blocks {
-		report := end.forModel(h.session.Agent(h.event.Agent).Blocks)
+		report := end.forModel(h.session().Agent(h.event.Agent).Blocks)
 		reportPath = h.save("gate", report)
 		return events.Decision{Action: events.Block, Reason: report.Capped(events.ModelRoom, reportPath)}, reportPath
 	}

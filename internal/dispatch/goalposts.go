@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -73,10 +74,7 @@ func (h *hook) holdRepoConfig(ctx context.Context, p *project.Project, files []c
 		return p
 	}
 	hold := state.Held{Text: string(files[at].Accepted().Data), While: state.Digest(files[at].Now().Data)}
-	held := maps.Clone(h.session.Held)
-	if held == nil {
-		held = map[string]state.Held{}
-	}
+	held := maps.Clone(h.held)
 	held[p.ConfigPath()] = hold
 	before := h.Project(p.Root, held)
 	if len(movedGoalposts(before, files[at:at+1])) == 0 || before.Config.Mode == config.Warn {
@@ -92,7 +90,7 @@ func (h *hook) holdGlobalConfig(ctx context.Context, before []byte, call state.C
 	path := h.GlobalConfig()
 	now, err := config.ReadFile(path)
 	if err != nil || !h.event.Call.Kind.IsCommand() || call.Places == nil || string(now.Data) == string(before) ||
-		h.session.Held[path].While == state.Digest(now.Data) || slices.Contains(call.Asked, safefile.Resolve(path)) {
+		h.held[path].While == state.Digest(now.Data) || slices.Contains(call.Asked, safefile.Resolve(path)) {
 		return
 	}
 	if config.Check(now, project.Catalog()) == nil { // a broken one does not apply anyway
@@ -101,14 +99,11 @@ func (h *hook) holdGlobalConfig(ctx context.Context, before []byte, call state.C
 }
 
 func (h *hook) hold(ctx context.Context, path string, hold state.Held) {
-	if err := h.update(ctx, func(session *state.Session) {
-		if session.Held == nil {
-			session.Held = map[string]state.Held{}
-		}
-		session.Held[path] = hold
+	h.held[path] = hold
+	if err := errors.Join(h.Store.Hold(ctx, h.event.Session, path, hold), h.update(ctx, func(session *state.Session) {
 		session.NoticeOnce(path + " was changed during an agent's call without your approval; " +
 			"this session keeps the config from before until you edit the file yourself")
-	}); err != nil {
+	})); err != nil {
 		h.noteBlindSpot(ctx, err)
 	}
 }
@@ -116,7 +111,7 @@ func (h *hook) hold(ctx context.Context, path string, hold state.Held) {
 // heldGlobalConfig is the finding for a hold on the user's own config that is still in force.
 func (h *hook) heldGlobalConfig() []feedback.Finding {
 	now, _ := config.ReadFile(h.GlobalConfig())
-	if h.session.Held[now.Path].While != state.Digest(now.Data) {
+	if h.held[now.Path].While != state.Digest(now.Data) {
 		return nil
 	}
 	return []feedback.Finding{goalpostFinding(now.Path, "own-files", "changes Guardrails' global config", "")}

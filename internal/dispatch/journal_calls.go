@@ -7,7 +7,9 @@ import (
 
 	"guardrails/internal/changes"
 	"guardrails/internal/effects"
+	"guardrails/internal/events"
 	"guardrails/internal/project"
+	"guardrails/internal/runner"
 )
 
 // journalCalls describes the event's call for each project that it can change. A file in another
@@ -20,17 +22,27 @@ func (h *hook) journalCalls(predicted effects.Effects) map[*project.Project]*cha
 	label := h.commandLabel()
 	callIn := func(p *project.Project) *changes.Call {
 		if calls[p] == nil {
-			calls[p] = &changes.Call{ID: h.event.CallID, Agent: h.agent, Command: label}
+			calls[p] = &changes.Call{
+				ID: h.event.CallID, Agent: h.agent, Command: label,
+				Predicted: map[string]string{}, Unreported: h.event.Name == events.PreSkillShellCommand,
+			}
 		}
 		return calls[p]
 	}
+	runners := map[*project.Project]*runner.Runner{}
+	handles := func(p *project.Project, rel string) bool {
+		if runners[p] == nil {
+			runners[p] = p.Runner()
+		}
+		return runners[p].Handles(rel)
+	}
 	scan := func(dir string) *changes.Call {
-		if _, repo := h.Locate(dir); repo != nil && label != "" {
+		if label != "" && h.project(dir).Repo != nil {
 			return callIn(h.project(dir))
 		}
 		return &changes.Call{}
 	}
-	name := func(path string, isTree bool) {
+	name := func(path string, isTree bool, content func() ([]byte, bool)) {
 		if isTree {
 			scan(path)
 			return
@@ -38,8 +50,16 @@ func (h *hook) journalCalls(predicted effects.Effects) map[*project.Project]*cha
 		p := h.project(filepath.Dir(path))
 		rel := p.Tree().Rel(path)
 		// Outside a repository only what can be checked is worth keeping a copy of.
-		if filepath.IsLocal(rel) && !strings.HasPrefix(rel+"/", ".git/") && (p.Repo != nil || p.Runner().Handles(rel)) {
-			callIn(p).Named = append(callIn(p).Named, rel)
+		if !filepath.IsLocal(rel) || strings.HasPrefix(rel+"/", ".git/") || p.Repo == nil && !handles(p, rel) {
+			return
+		}
+		call := callIn(p)
+		call.Named = append(call.Named, rel)
+		// After the call, a prediction would start from its result.
+		if label != "" && content != nil && h.event.Name == events.PreToolUse && handles(p, rel) {
+			if after, known := content(); known {
+				call.Predicted[rel] = changes.Digest(after)
+			}
 		}
 	}
 
@@ -56,10 +76,10 @@ func (h *hook) journalCalls(predicted effects.Effects) map[*project.Project]*cha
 	}
 	for _, write := range predicted.Writes {
 		// What a tool generates is checked, but is not the agent's to be formatted.
-		name(write.Path, write.Tree || write.Generated && label != "")
+		name(write.Path, write.Tree || write.Generated && label != "", write.Content)
 	}
 	for _, deletion := range predicted.Deletes {
-		name(deletion.Path, deletion.Tree && isFolder(deletion.Path))
+		name(deletion.Path, deletion.Tree && isFolder(deletion.Path), nil)
 	}
 	return calls
 }

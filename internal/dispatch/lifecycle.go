@@ -29,7 +29,7 @@ func (h *hook) sessionStart(ctx context.Context) (events.Decision, error) {
 			session.Agent("").Reported = nil
 		}
 	})
-	if h.session.Places[p.Root] == nil {
+	if h.session().Places[p.Root] == nil {
 		err = errors.Join(err, h.enter(ctx, p, ""))
 	}
 	if err != nil {
@@ -142,11 +142,11 @@ func (h *hook) sessionEnd(ctx context.Context) (events.Decision, error) {
 	defer cancel()
 	run := state.Run{Kind: state.SessionRun, Session: h.event.Session, Root: h.project(h.event.Dir).Root, Reason: h.event.Source}
 	var touched []string
-	for _, agent := range h.session.Agents {
+	for _, agent := range h.session().Agents {
 		touched = append(touched, agent.Touched...)
 	}
-	if run.Files = len(slices.Compact(slices.Sorted(slices.Values(touched)))); !h.session.Started.IsZero() {
-		run.Milliseconds = time.Since(h.session.Started).Milliseconds()
+	if run.Files = len(slices.Compact(slices.Sorted(slices.Values(touched)))); !h.session().Started.IsZero() {
+		run.Milliseconds = time.Since(h.session().Started).Milliseconds()
 	}
 	return events.Decision{}, errors.Join(h.Store.Log(ctx, run), h.closeCalls(ctx, func(*changes.Call) bool { return true }))
 }

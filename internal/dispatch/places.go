@@ -15,7 +15,7 @@ import (
 // places opens the projects in which the session has worked and that still exist, the event's own first.
 func (h *hook) places() []*project.Project {
 	places := []*project.Project{h.project(h.event.Dir)}
-	for _, root := range slices.Sorted(maps.Keys(h.session.Places)) {
+	for _, root := range slices.Sorted(maps.Keys(h.session().Places)) {
 		if _, err := os.Stat(root); err == nil && !slices.Contains(places, h.project(root)) {
 			places = append(places, h.project(root))
 		}
@@ -26,7 +26,7 @@ func (h *hook) places() []*project.Project {
 // enter notes that the session works in a project, whose journal has the given ID, or none yet.
 // If that is not the journal which the session knew, its changes are worked out again from git.
 func (h *hook) enter(ctx context.Context, p *project.Project, journalID string) error {
-	known := h.session.Places[p.Root]
+	known := h.session().Places[p.Root]
 	if known != nil && known.JournalID == journalID && known.Loose == (p.Repo == nil) {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (h *hook) enter(ctx context.Context, p *project.Project, journalID string) 
 			return err
 		}
 		// A session that has lost its own record too cannot know whether it had worked here.
-		if lost = lost || h.session.Rebuilt && changes.Rebuilt(journalID); lost {
+		if lost = lost || h.session().Rebuilt && changes.Rebuilt(journalID); lost {
 			if place.JournalID, err = p.Journal(h.event.Session).Recover(ctx, h.event.Session, place.BaseCommit); err != nil {
 				return err
 			}

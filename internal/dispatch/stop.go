@@ -47,7 +47,7 @@ func (h *hook) stop(ctx context.Context) (events.Decision, error) {
 		return events.Decision{}, err
 	}
 
-	yield := h.session.Agent(h.event.Agent).Yield
+	yield := h.session().Agent(h.event.Agent).Yield
 	if !h.project(h.event.Dir).Config.Gate.Yield {
 		yield = ""
 	}
@@ -74,7 +74,7 @@ func (h *hook) stop(ctx context.Context) (events.Decision, error) {
 // stillWorking reports whether a subagent goes on in the background. The client's list can name
 // a workflow in place of its agents, so any that has started and not stopped counts while the list is not empty.
 func (h *hook) stillWorking(sub string) bool {
-	return sub != "" && (slices.Contains(h.event.Running, sub) || len(h.event.Running) > 0 && h.session.Agent(sub).Working)
+	return sub != "" && (slices.Contains(h.event.Running, sub) || len(h.event.Running) > 0 && h.session().Agent(sub).Working)
 }
 
 func (h *hook) endedByStop(call *changes.Call) bool {
@@ -93,8 +93,8 @@ func (h *hook) pendingWork(ctx context.Context, scope changes.Scope) ([]*review,
 			continue
 		}
 		journal := p.Journal(h.event.Session)
-		glimpse, known := journal.Glimpse(), h.session.Places[p.Root]
-		if known != nil && known.JournalID != "" && known.JournalID != glimpse.ID || h.session.Rebuilt {
+		glimpse, known := journal.Glimpse(), h.session().Places[p.Root]
+		if known != nil && known.JournalID != "" && known.JournalID != glimpse.ID || h.session().Rebuilt {
 			if err := h.enter(ctx, p, glimpse.ID); err != nil {
 				return nil, err
 			}
@@ -120,7 +120,7 @@ func (h *hook) examine(ctx context.Context, r *review) {
 	started := time.Now()
 	switch {
 	case !r.work.Pending || len(r.work.Changes) == 0:
-	case h.session.Paused:
+	case h.session().Paused:
 		unverified("the gate is paused; /guardrails:resume turns it back on")
 	case h.event.Planning:
 		r.waits = true
@@ -134,6 +134,14 @@ func (h *hook) examine(ctx context.Context, r *review) {
 		r.moved = movedGoalposts(p, r.work.Changes)
 		change.Tree = withConfigFromBefore(change.Tree, r.work.Changes, r.moved)
 		r.outcome = p.Runner().Gate(ctx, change, h.agent.Sub == "")
+		// The baseline has today's content of such a file, so it would fail for the same reason.
+		if slices.ContainsFunc(r.outcome.Old, func(f feedback.Finding) bool { return f.Severity == feedback.Failing }) {
+			for _, file := range r.work.Changes {
+				if file.Opaque() && slices.Contains(change.Files, file.Path) {
+					unverified("tests fail, and " + file.Path + " is too secret or too large to be undone in the baseline")
+				}
+			}
+		}
 		if p.ConfigErr != nil {
 			text := "the config is broken, so the last good one was used: " + oneLine(p.ConfigErr)
 			r.outcome.Problems = append(r.outcome.Problems, runner.Problem{Text: text, Key: text, Blocks: true})

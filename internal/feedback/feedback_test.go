@@ -51,6 +51,8 @@ func TestAFingerprintIgnoresWhatVariesBetweenRuns(t *testing.T) {
 		return feedback.Finding{Subject: "TestA", Line: line, Message: message}.Fingerprint()
 	}
 	assert.Equal(t, fingerprint(1, "at 0xc0001 after 1.5s"), fingerprint(9, "at 0xc0ff2 after 20ms"))
+	assert.Equal(t, fingerprint(1, "12:01:02 dial 127.0.0.1:4001 /tmp/T1/001"), fingerprint(1, "12:09:30 dial 127.0.0.1:5002 /tmp/T2/002"))
+	assert.NotEqual(t, fingerprint(1, "got -1"), fingerprint(1, "got 6"))
 	assert.NotEqual(t, fingerprint(1, "wrong sum"), fingerprint(1, "panic"))
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -64,14 +65,17 @@ func (f Finding) identity() string {
 	return f.Check + "\x00" + f.Rule + "\x00" + what
 }
 
-// Fingerprint stays the same until the finding itself changes. Numbers in the message are left
-// out, since lines, addresses and durations differ from run to run.
+// Fingerprint stays the same until the finding itself changes. Of the numbers in its message only
+// small whole ones count, since addresses, ports, times and temporary names differ from run to run.
 func (f Finding) Fingerprint() string {
-	words := strings.FieldsFunc(f.Message, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(f.Message, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(".:-/", r)
+	})
 	hash := sha256.New()
 	hash.Write([]byte(f.identity() + "\x00" + f.Path))
 	for _, word := range words {
-		if !strings.ContainsFunc(word, unicode.IsDigit) {
+		number, err := strconv.Atoi(strings.TrimRight(word, ".:"))
+		if err == nil && max(number, -number) < 1000 || !strings.ContainsFunc(word, unicode.IsDigit) {
 			hash.Write([]byte(" " + word))
 		}
 	}

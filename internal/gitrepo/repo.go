@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"guardrails/internal/safefile"
@@ -70,6 +71,12 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+// Installed reports whether there is a git to run.
+var Installed = sync.OnceValue(func() bool {
+	_, err := exec.LookPath("git")
+	return err == nil
+})
 
 // Rel returns a resolved absolute path as git names it, and whether it lies in the worktree.
 func (r *Repo) Rel(path string) (string, bool) {

@@ -3,7 +3,6 @@ package project
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
@@ -34,10 +33,8 @@ type Project struct {
 
 // Locate returns the root and repository of the project that holds a folder.
 func (h Host) Locate(dir string) (root string, repo *gitrepo.Repo) {
-	if repo := gitrepo.Find(dir); repo != nil && repo.Root != h.Home {
-		if _, err := exec.LookPath("git"); err == nil {
-			return repo.Root, repo
-		}
+	if repo := gitrepo.Find(dir); repo != nil && repo.Root != h.Home && gitrepo.Installed() {
+		return repo.Root, repo
 	}
 	folder := tree.Tree{Root: safefile.Resolve(dir)}
 	if file, found := folder.Nearest(".", config.FileName); found {

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -21,7 +22,9 @@ func (p *Project) Record(ctx context.Context, gate state.Gate, run state.Run, fi
 		return err
 	}
 	gate.Time = time.Now()
-	return errors.Join(err, p.Store.UpdateRepo(ctx, p.Root, func(repo *state.Repo) { repo.LastGate = &gate }))
+	return errors.Join(err, p.Store.UpdateRepo(ctx, p.Root, func(repo *state.Repo) {
+		repo.LastGate, repo.LastSession = &gate, cmp.Or(run.Session, repo.LastSession)
+	}))
 }
 
 // LastVerdict is where the project stands. Changes on which no turn has ended, as when a session was

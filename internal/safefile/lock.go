@@ -24,8 +24,9 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 		return release, err
 	case <-ctx.Done():
 		go func() {
-			<-taken
-			release()
+			if <-taken == nil {
+				release()
+			}
 		}()
 		return nil, fmt.Errorf("%s: still locked by another process: %w", path, context.Cause(ctx))
 	}

@@ -30,8 +30,6 @@ type Session struct {
 	// Notices wait for the next answer that the user sees. Gaps are reasons why this turn cannot pass.
 	Notices []string `json:"notices,omitempty"`
 	Gaps    []string `json:"gaps,omitempty"`
-	// Held maps a config file that an agent changed without approval to what applies in its place.
-	Held map[string]Held `json:"held,omitempty"`
 	// Approved maps a file to the digest of the content that the user approved.
 	Approved map[string]string `json:"approved,omitempty"`
 }
@@ -60,12 +58,6 @@ type Call struct {
 	Places []string `json:"places,omitempty"` // whose journals have it open
 	// Asked lists the files at stake, if the user was asked about the call.
 	Asked []string `json:"asked,omitempty"`
-}
-
-// Held is a config file's last approved text, which applies for as long as the file has the digest While.
-type Held struct {
-	Text  string `json:"text"`
-	While string `json:"while"`
 }
 
 // Digest identifies a file's content in Held and Approved.

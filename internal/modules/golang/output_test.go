@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"guardrails/internal/feedback"
 	"guardrails/internal/tree"
 )
 
@@ -34,6 +35,15 @@ func TestACutOffRunKeepsItsFailuresAndNamesWhatHung(t *testing.T) {
 	if assert.Len(t, findings, 1) {
 		assert.Equal(t, "TestA failed: bad", findings[0].Message)
 	}
+}
+
+func TestAnAssertionLibrarysFailureFitsOneLine(t *testing.T) {
+	var finding feedback.Finding
+	new(packageRun).describe(&finding, output{tree: tree.Tree{Root: t.TempDir()}}, "TestA", []string{
+		"a_test.go:2: setting up", "a_test.go:3:", "Error Trace:\t/x/a_test.go:3", "Error:      \tNot equal:", "expected: 1", "actual  : 2", "Test:       \tTestA",
+	})
+	assert.Equal(t, "TestA failed: Not equal: expected: 1 actual : 2", finding.Message)
+	assert.Equal(t, []string{"a_test.go:2: setting up"}, finding.Detail)
 }
 
 func TestNolintCoversItsLineOrTheCodeBelowIt(t *testing.T) {

@@ -198,16 +198,14 @@ func (r *packageRun) describe(finding *feedback.Finding, out output, title strin
 	}
 
 	// t.Log and t.Error print alike, and the last word is the likeliest to be the failure.
-	start := 0
+	start, said := 0, ""
 	for i, line := range slices.Backward(lines) {
 		if logged := loggedAt().FindStringSubmatch(line); logged != nil {
 			if file := path.Join(r.dir, path.Base(logged[1])); out.tree.Has(file) {
 				finding.Path = file
 				finding.Line, _ = strconv.Atoi(logged[2])
 			}
-			if start = i + 1; logged[3] != "" {
-				finding.Message += ": " + logged[3]
-			}
+			start, said = i+1, logged[3]
 			break
 		}
 	}
@@ -215,6 +213,14 @@ func (r *packageRun) describe(finding *feedback.Finding, out output, title strin
 		if !strings.HasPrefix(line, "Error Trace:") && !strings.HasPrefix(line, "Test:") { // testify's repeat the heading
 			finding.Detail = append(finding.Detail, strings.ReplaceAll(line, out.tree.Root+"/", ""))
 		}
+	}
+	if said == "" && start > 0 && start < len(lines) { // an assertion library starts on the next line
+		taken := min(len(finding.Detail), 3)
+		said = strings.TrimPrefix(strings.Join(strings.Fields(strings.Join(finding.Detail[:taken], " ")), " "), "Error: ")
+		finding.Detail = finding.Detail[taken:]
+	}
+	if said != "" {
+		finding.Message += ": " + said
 	}
 }
 
