@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"guardrails/internal/config"
+	"guardrails/internal/coverage"
 	"guardrails/internal/feedback"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
@@ -60,6 +61,8 @@ type GateResult struct {
 	Checks []Check
 	// Gaps says what the checks leave unverified, and how to close each gap.
 	Gaps []string
+	// Untested lists the covered folders that have no tests of their own.
+	Untested []string
 }
 
 // Stage orders checks. If a Build check finds something new, nothing after it runs.
@@ -81,6 +84,8 @@ type Check struct {
 	Dependents bool
 	// OnDisk marks a tool that cannot be given an overlay, and so gets a copy of the tree.
 	OnDisk bool
+	// Covers lists the folders whose coverage a Test check measures.
+	Covers []string
 	// Inputs writes everything that the result depends on, and returns false if it cannot tell.
 	// Without it the check is never cached.
 	Inputs func(t tree.Tree, key io.Writer) bool
@@ -100,4 +105,6 @@ type Result struct {
 	Findings []feedback.Finding `json:"findings,omitempty"`
 	// Incomplete says why some code went unexamined, such as that it does not compile.
 	Incomplete string `json:"incomplete,omitempty"`
+	// Coverage has every hand-written source file in the folders of Check.Covers, also those that no test loads.
+	Coverage coverage.Profile `json:"coverage,omitempty"`
 }
