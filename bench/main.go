@@ -1,4 +1,4 @@
-// Command bench times whole hook processes against their targets. Cases take turns, so a change in the
+// Command bench times whole processes against their targets. Cases take turns, so a change in the
 // machine's load reaches all alike: compare ratios within one run, never times across runs.
 package main
 
@@ -8,50 +8,69 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
+	"strings"
 )
 
-var errMissed = errors.New("a target was missed")
+// benchmark prints its measurements, and returns how they stand against their targets.
+type benchmark struct {
+	name string
+	run  func(*rig) ([]target, error)
+}
+
+func benchmarks() []benchmark {
+	return []benchmark{
+		{"hooks", hooks},
+	}
+}
 
 func main() {
-	runs := flag.Int("runs", 150, "runs of each quick case; slow cases get a tenth")
+	runs := flag.Int("runs", 150, "runs of each quick case; slow cases get fewer")
 	files := flag.Int("files", 50_000, "files in the large repository")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "usage: bench [flags] ["+strings.Join(names(), "|")+"]...")
+		flag.PrintDefaults()
+	}
 	flag.Parse()
-	if err := run(max(*runs, 1), *files); err != nil {
+	chosen := flag.Args()
+	if len(chosen) == 0 {
+		chosen = names()
+	}
+	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	var failures []error
+	for _, name := range chosen {
+		if err := run(name, max(*runs, 1), *files); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	if err := errors.Join(failures...); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(runs, files int) error {
+func names() (names []string) {
+	for _, b := range benchmarks() {
+		names = append(names, b.name)
+	}
+	return names
+}
+
+func run(name string, runs, files int) error {
+	at := slices.Index(names(), name)
+	if at < 0 {
+		return fmt.Errorf("no such benchmark; there are %s", strings.Join(names(), ", "))
+	}
 	dir, err := os.MkdirTemp("", "guardrails-bench-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	rig, err := newRig(dir)
+	rig, err := newRig(dir, runs, files)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
-	var verdict error
-	for _, size := range []int{100, files} {
-		if err := rig.newRepo(size); err != nil {
-			return err
-		}
-		s := rig.newSuite()
-		// The start-up cases run apart from those that read the tree, which would leave them a cold cache.
-		for _, round := range []struct {
-			cases []*benchCase
-			runs  int
-		}{{s.startUp(), runs}, {s.peer(), runs/3 + 1}, {s.withGit(), runs/3 + 1}, {s.withGo(), runs/10 + 1}} {
-			if err := rig.measure(round.cases, round.runs); err != nil {
-				return err
-			}
-		}
-		fmt.Printf("\n%d files\n\n", size)
-		if !s.print(os.Stdout) {
-			verdict = errMissed
-		}
-	}
-	return verdict
+	fmt.Printf("\n== %s\n", name)
+	targets, err := benchmarks()[at].run(rig)
+	return errors.Join(err, printTargets(targets))
 }

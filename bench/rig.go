@@ -14,8 +14,6 @@ import (
 	"guardrails/internal/safefile"
 )
 
-const peerPackage = "cc-safety-net@2.4.5"
-
 // gitCounter stands in front of git for the one untimed run that counts its calls.
 const gitCounter = `#!/bin/sh
 echo >>"$HOME/git-calls"
@@ -24,35 +22,37 @@ PATH=${PATH#*:} exec git "$@"
 
 // rig is a scratch home with the programs to time, and the repository in use.
 type rig struct {
-	home, repo                    string
-	env                           []string
-	empty, binary, launcher, peer string
+	home, repo              string
+	env                     []string
+	empty, binary, launcher string
+	runs, files             int // from the flags
+	calls                   int // numbers the tool calls
 }
 
-func newRig(dir string) (*rig, error) {
+func newRig(dir string, runs, files int) (*rig, error) {
 	root, err := testbed.Root()
 	if err != nil {
 		return nil, err
 	}
 	r := &rig{home: safefile.Resolve(dir), binary: filepath.Join(root, "dist", "guardrails"), launcher: filepath.Join(root, "bin", "guardrails")}
-	r.empty = filepath.Join(r.home, "empty")
-	if r.peer, err = testbed.Npm(peerPackage, ".bin/cc-safety-net"); err != nil {
-		return nil, err
-	}
+	r.empty, r.runs, r.files = filepath.Join(r.home, "empty"), runs, files
 	if r.env, err = testbed.Env(r.home, os.Getenv("PATH")); err != nil {
 		return nil, err
 	}
 	err = errors.Join(
 		safefile.Write(r.empty+".go", []byte("package main\n\nfunc main() {}\n"), 0o644),
 		safefile.Write(filepath.Join(r.home, "counter", "git"), []byte(gitCounter), 0o755),
-		// The linter is its own cost, whatever starts it.
-		safefile.Write(filepath.Join(r.home, ".config", "guardrails", "config.yaml"), []byte("version: 1\nlanguages: {go: {lint: false}}\ntools: {install: false}\n"), 0o644),
 	)
 	if err != nil {
 		return nil, err
 	}
 	_, err = testbed.Output(r.home, r.env, "sh", "-ec", `CGO_ENABLED=0 go build -ldflags='-s -w' -o empty empty.go; "$1" --help`, "sh", r.launcher)
 	return r, err
+}
+
+// configure writes the scratch home's global config.
+func (r *rig) configure(text string) error {
+	return safefile.Write(filepath.Join(r.home, ".config", "guardrails", "config.yaml"), []byte(text), 0o644)
 }
 
 func goSource(edition int) string {

@@ -2,32 +2,56 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
+
+	"guardrails/e2e/testbed"
 )
 
-const readOnlyCommand = "git log --oneline -5 | head -3 && ls -la shop"
+const (
+	peerPackage     = "cc-safety-net@2.4.5"
+	readOnlyCommand = "git log --oneline -5 | head -3 && ls -la shop"
+)
 
 type fields = map[string]any
 
 // suite holds the cases for one repository.
 type suite struct {
 	*rig
-	all     []*benchCase
-	calls   int
-	edition int
+	peerBinary string
+	all        []*benchCase
 
 	emptyGo, direct, launched           *benchCase
 	oursBesidePeer, thePeer             *benchCase
 	gitStatus, verdict, pre, post, stop *benchCase
 }
 
-func (r *rig) newSuite() *suite { return &suite{rig: r} }
+// hooks times what every tool call and every stop costs, in a small and a large repository.
+func hooks(r *rig) (targets []target, err error) {
+	peer, err := testbed.Npm(peerPackage, ".bin/cc-safety-net")
+	if err != nil {
+		return nil, err
+	}
+	for _, size := range []int{100, r.files} {
+		if err := errors.Join(r.configure("tools: {install: false}\n"), r.newRepo(size)); err != nil {
+			return nil, err
+		}
+		s := &suite{rig: r, peerBinary: peer}
+		// The start-up cases run apart from those that read the tree, which would leave them a cold cache.
+		if err := errors.Join(r.measure(s.startUp(), r.runs), r.measure(s.peer(), r.runs/5+1), r.measure(s.withGit(), r.runs/5+1)); err != nil {
+			return nil, err
+		}
+		printCases(fmt.Sprint(size, " files"), s.all)
+		for _, t := range s.targets() {
+			t.name = fmt.Sprint(size, " files: ", t.name)
+			targets = append(targets, t)
+		}
+	}
+	return targets, nil
+}
 
 func (s *suite) add(name string, next func() (process, error)) *benchCase {
 	s.all = append(s.all, &benchCase{name: name, next: next})
@@ -39,14 +63,14 @@ func (s *suite) addFixed(name string, p process) *benchCase {
 }
 
 // hook is the binary answering an event of the latest tool call. Each kind of case has its own session.
-func (s *suite) hook(session, event string, extra fields) process {
+func (r *rig) hook(session, event string, extra fields) process {
 	payload := fields{
-		"session_id": filepath.Base(s.repo) + "-" + session, "cwd": s.repo, "permission_mode": "default", "tool_use_id": fmt.Sprint("call-", s.calls),
+		"session_id": filepath.Base(r.repo) + "-" + session, "cwd": r.repo, "permission_mode": "default", "tool_use_id": fmt.Sprint("call-", r.calls),
 		"hook_event_name": map[string]string{"pre-tool-use": "PreToolUse", "post-tool-use": "PostToolUse", "stop": "Stop"}[event],
 	}
 	maps.Copy(payload, extra)
 	input, _ := json.Marshal(payload) // strings always encode
-	return process{argv: []string{s.binary, "hook", event}, input: string(input)}
+	return process{argv: []string{r.binary, "hook", event}, input: string(input)}
 }
 
 func bash(command string) fields {
@@ -67,7 +91,7 @@ func (s *suite) startUp() []*benchCase {
 
 func (s *suite) peer() []*benchCase {
 	s.oursBesidePeer = s.addFixed("read-only call, binary, in turn with the peer", s.readOnly(s.binary, "hook", "pre-tool-use"))
-	s.thePeer = s.addFixed("read-only call, "+peerPackage, s.readOnly(s.rig.peer, "hook", "--coding-cli"))
+	s.thePeer = s.addFixed("read-only call, "+peerPackage, s.readOnly(s.peerBinary, "hook", "--coding-cli"))
 	return []*benchCase{s.oursBesidePeer, s.thePeer}
 }
 
@@ -87,43 +111,8 @@ func (s *suite) withGit() []*benchCase {
 	return []*benchCase{s.gitStatus, s.verdict, s.pre, s.post, s.stop}
 }
 
-// withGo makes a fresh edit each time, so that no cache holds the answer.
-func (s *suite) withGo() []*benchCase {
-	file := filepath.Join(s.repo, "shop", "shop.go")
-	write := func(event string) process {
-		return s.hook("edit", event, fields{"tool_name": "Write", "tool_input": fields{"file_path": file, "content": goSource(s.edition)}})
-	}
-	return []*benchCase{
-		s.add("Go edit, before", func() (process, error) {
-			s.calls++
-			s.edition = os.Getpid()*10_000 + s.calls
-			return write("pre-tool-use"), nil
-		}),
-		s.add("Go edit, after: fix and check", func() (process, error) {
-			return write("post-tool-use"), os.WriteFile(file, []byte(goSource(s.edition)), 0o644)
-		}),
-		s.add("the gate after it, without the linter", func() (process, error) {
-			stop := s.hook("edit", "stop", nil)
-			stop.want = "passed"
-			return stop, nil
-		}),
-	}
-}
-
-// print writes the medians and the targets, and reports whether all were met.
-func (s *suite) print(out io.Writer) bool {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "case\tmedian ms\truns\tgit calls\t× git status")
-	for _, c := range s.all {
-		fmt.Fprintf(table, "%s\t%.2f\t%d\t%d\t%.2f\n", c.name, c.medianMs(), len(c.times), c.gitCalls, c.medianMs()/s.gitStatus.medianMs())
-	}
-	fmt.Fprintln(table, "\ntarget\tlimit\tresult\t")
-	allMet := true
-	for _, t := range []struct {
-		name         string
-		limit, value float64
-		atLeast      bool
-	}{
+func (s *suite) targets() []target {
+	return []target{
 		{"read-only call, × an empty Go program", 2.5, s.direct.medianMs() / s.emptyGo.medianMs(), false},
 		{"ms that the launcher adds", 1.5, s.launched.medianMs() - s.direct.medianMs(), false},
 		{"read-only call, × faster than " + strings.Split(peerPackage, "@")[0], 20, s.thePeer.medianMs() / s.oursBesidePeer.medianMs(), true},
@@ -132,16 +121,5 @@ func (s *suite) print(out io.Writer) bool {
 		{"git calls before a may-write command", 1, float64(s.pre.gitCalls), false},
 		{"git calls after it", 1, float64(s.post.gitCalls), false},
 		{"git calls of a Stop with nothing changed", 1, float64(s.stop.gitCalls), false},
-	} {
-		sign, met, word := "≤", t.value <= t.limit, "met"
-		if t.atLeast {
-			sign, met = "≥", t.value >= t.limit
-		}
-		if !met {
-			allMet, word = false, "MISSED"
-		}
-		fmt.Fprintf(table, "%s\t%s %g\t%.3g\t%s\n", t.name, sign, t.limit, t.value, word)
 	}
-	_ = table.Flush()
-	return allMet
 }
