@@ -1,4 +1,4 @@
-//go:build unix && e2e
+//go:build unix && realtools
 
 package main
 
@@ -14,7 +14,7 @@ import (
 // TestLintScripts plays the sessions that need the real golangci-lint.
 func TestLintScripts(t *testing.T) {
 	_, err := exec.LookPath("golangci-lint")
-	require.NoError(t, err, "put golangci-lint on PATH, as task e2e does")
+	require.NoError(t, err, "put golangci-lint on PATH")
 	cache, err := os.UserCacheDir()
 	require.NoError(t, err)
 	runScripts(t, "testdata/lint", "", "GOLANGCI_LINT_CACHE="+filepath.Join(cache, "golangci-lint"))
