@@ -11,4 +11,6 @@ var (
 		GoPackage: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint",
 		Version:   "v2.15.0",
 	}
+
+	Govulncheck = Tool{Name: "govulncheck", GoPackage: "golang.org/x/vuln/cmd/govulncheck", Version: "v1.11.0"}
 )

@@ -22,8 +22,11 @@ func killGroup(process *os.Process) {
 }
 
 // killTree also reaches the descendants that left the process group.
-func killTree(process *os.Process) error {
+func killTree(process *os.Process, quitFirst bool) error {
 	children := childrenByParent()
+	if quitFirst && syscall.Kill(-process.Pid, syscall.SIGQUIT) == nil {
+		time.Sleep(300 * time.Millisecond)
+	}
 	killGroup(process)
 	for queue := children[process.Pid]; len(queue) > 0; queue = queue[1:] {
 		_ = syscall.Kill(queue[0], syscall.SIGKILL)

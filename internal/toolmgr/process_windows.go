@@ -14,7 +14,7 @@ func startInOwnGroup(cmd *exec.Cmd) {
 // killGroup has nothing to work with: Windows forgets a tree once its root has exited.
 func killGroup(*os.Process) {}
 
-func killTree(process *os.Process) error {
+func killTree(process *os.Process, _ bool) error {
 	return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(process.Pid)).Run()
 }
 

@@ -25,6 +25,8 @@ type Command struct {
 	Dir   string
 	Env   []string // on top of the manager's
 	Stdin []byte
+	// QuitFirst has Go programs print their stacks before they are killed.
+	QuitFirst bool
 }
 
 // Output is what a tool printed, and how it ended.
@@ -56,7 +58,7 @@ func (m *Manager) Run(ctx context.Context, command Command) (Output, error) {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.WaitDelay = time.Second // a leaked child may hold the pipes open
 	startInOwnGroup(cmd)
-	cmd.Cancel = func() error { return killTree(cmd.Process) }
+	cmd.Cancel = func() error { return killTree(cmd.Process, command.QuitFirst) }
 	err := cmd.Run()
 	if cmd.Process != nil {
 		killGroup(cmd.Process)
