@@ -49,7 +49,7 @@ func runScripts(t *testing.T, dir, globalConfig string, extraEnv ...string) {
 				env.Setenv(name, value)
 			}
 			for path, content := range map[string]string{
-				".config/guardrails/config.yaml": globalConfig + "tools: {install: false}\nedit: {budget: 2m}\n",
+				".config/guardrails/config.yaml": globalConfig + "tools: {install: false, warm_up: false}\nedit: {budget: 2m}\n",
 				".gitconfig":                     "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[core]\neditor = true\n",
 				// Go's telemetry would go on writing while the folder is removed.
 				".config/go/telemetry/mode":                     "off",

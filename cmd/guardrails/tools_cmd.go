@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"guardrails/internal/toolmgr"
@@ -10,6 +11,16 @@ import (
 type toolsCmd struct {
 	List    toolsListCmd    `cmd:"" default:"withargs" help:"Show where each tool is found."`
 	Install toolsInstallCmd `cmd:"" help:"Install the pinned version of tools that are missing."`
+	WarmUp  toolsWarmUpCmd  `cmd:"" hidden:""`
+}
+
+type toolsWarmUpCmd struct {
+	Job string `arg:""`
+}
+
+func (c toolsWarmUpCmd) Run(a *app) error {
+	// The hook has filtered the environment already, by the config of the project that the job is for.
+	return (&toolmgr.Manager{Env: os.Environ()}).RunWarmUp(a.ctx, c.Job)
 }
 
 type toolsListCmd struct {

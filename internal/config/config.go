@@ -79,6 +79,7 @@ type Language struct {
 // Tools configures the tool manager.
 type Tools struct {
 	Install bool `yaml:"install" doc:"Whether a tool that is not on PATH is installed, at its pinned version, into Guardrails' own folder."`
+	WarmUp  bool `yaml:"warm_up" doc:"Whether the caches of compilers and linters are filled in the background, at low priority."`
 }
 
 // CommandRule is a user's own guard.
@@ -110,7 +111,7 @@ func Default(catalog Catalog) Config {
 		Edit:              Edit{Budget: 30 * time.Second},
 		Gate:              Gate{Budget: 2 * time.Minute, Yield: true},
 		Languages:         map[string]Language{},
-		Tools:             Tools{Install: true},
+		Tools:             Tools{Install: true, WarmUp: true},
 		Guards:            map[string]string{},
 		ProtectedBranches: []Pattern{"main", "master", "trunk", "develop", "production", "release/*"},
 	}

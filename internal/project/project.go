@@ -103,7 +103,7 @@ func (p *Project) Journal(session string) *changes.Journal {
 func (p *Project) Tools() *toolmgr.Manager {
 	return &toolmgr.Manager{
 		Dir: p.Store.ToolsDir(), Self: p.Self,
-		Env: toolmgr.Environment(os.Environ(), p.Config.Env), AutoInstall: p.Config.Tools.Install,
+		Env: toolmgr.Environment(os.Environ(), p.Config.Env), AutoInstall: p.Config.Tools.Install, AutoWarmUp: p.Config.Tools.WarmUp,
 	}
 }
 

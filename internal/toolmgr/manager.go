@@ -33,6 +33,7 @@ type Manager struct {
 	Self        string   // the running guardrails binary
 	Env         []string // see Environment
 	AutoInstall bool
+	AutoWarmUp  bool
 }
 
 // Find returns the path of a tool that is already present.
