@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Builds for launcher.sh. Its two entry points, at the end, leave the cause of a failure in problem.
-: "${program:?}" "${packages:?}" "${root:?}" "${dist:?}"
+: "${program:?}" "${packages:?}" "${tags?}" "${root:?}" "${dist:?}"
 
 stamp=$dist/$program.sources
 log=$dist/$program.log
@@ -42,9 +42,11 @@ compile() (
 	cd -P "$root" || exit
 	unset GOOS GOARCH
 	export GOFLAGS=-buildvcs=false GOWORK=off GO111MODULE=on CGO_ENABLED=0
+	# Without a C compiler, all that needs none still works.
+	[ -n "$tags" ] && command -v "$(go env CC | cut -d ' ' -f 1)" >/dev/null && CGO_ENABLED=1
 	os=$(go env GOHOSTOS) && arch=$(go env GOHOSTARCH) || exit
 	# shellcheck disable=SC2086 # packages is a list
-	GOOS=$os GOARCH=$arch go build -ldflags='-s -w' -o "$1/" $packages
+	GOOS=$os GOARCH=$arch go build -ldflags='-s -w' -o "$1/" -tags "$tags" $packages
 )
 
 # replace_programs renames finished files into place, so that a kill never leaves half a program.

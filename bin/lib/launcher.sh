@@ -1,7 +1,8 @@
 # shellcheck shell=sh
-# Sourced by a launcher, which sets program, bin (its own folder) and packages (to build, its own last).
+# Sourced by a launcher, which sets program, bin (its own folder) and packages (to build, its own last),
+# and tags (which also turn cgo on).
 # A shell parses as it goes, so the path that every tool call takes comes first.
-: "${program:?}" "${bin:?}" "${packages:?}"
+: "${program:?}" "${bin:?}" "${packages:?}" "${tags?}"
 
 root=$bin/..
 dist=$root/dist
@@ -15,7 +16,7 @@ export GUARDRAILS_LAUNCHER="$bin/$program"
 have_binary() { [ -x "$binary" ] && [ -s "$binary" ]; }
 
 event=''
-[ "${1-}" = hook ] && event=${2-}
+[ "$program:${1-}" = guardrails:hook ] && event=${2-}
 case $event in
 pre-tool-use | pre-skill-shell-command | post-tool-use | post-tool-use-failure)
 	have_binary && exec "$binary" "$@"
@@ -96,7 +97,8 @@ run_with_notice() {
 case ${1-}:$event in
 hook:session-start) build_if_stale ;;
 hook:session-end | hook:interrupt) ;; # the client waits too briefly for a build
-hook:* | yield: | status:) build_if_missing ;;
+hook:?* | yield: | status:) build_if_missing ;;
+hook:) if [ "${2-}" = run ]; then build_if_missing; else build_if_stale; fi ;;
 *) build_if_stale ;;
 esac
 have_binary || answer_without_binary "$@"

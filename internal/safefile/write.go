@@ -48,3 +48,15 @@ func Resolve(path string) string {
 	}
 	return filepath.Join(Resolve(parent), filepath.Base(path))
 }
+
+// WriteInTree is Write for a file of the user's: it keeps the mode, and new files and folders are not private.
+func WriteInTree(path string, data []byte) error {
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return Write(path, data, mode)
+}
