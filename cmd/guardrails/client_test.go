@@ -54,7 +54,7 @@ type (
 )
 
 func (c client) environment(extra ...string) (env []string) {
-	for _, name := range strings.Fields(`PATH HOME TMPDIR WORK GOCACHE GOMODCACHE GOPROXY GOTOOLCHAIN GOFLAGS GOCOVERDIR GORACE
+	for _, name := range strings.Fields(`PATH HOME TMPDIR WORK GOCACHE GOMODCACHE GOPROXY GOTOOLCHAIN GOFLAGS GOCOVERDIR GORACE GOSUMDB GOVULNDB
 		GIT_CONFIG_NOSYSTEM GOLANGCI_LINT_CACHE DATABASE_URL`) {
 		if value := c.Getenv(name); value != "" {
 			env = append(env, name+"="+value)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"guardrails/internal/changes"
@@ -20,14 +19,20 @@ type gateCmd struct {
 	Staged  bool          `xor:"what" help:"Check the staged changes, as they would be committed."`
 	All     bool          `xor:"what" help:"Check everything, old findings too."`
 	Budget  time.Duration `placeholder:"TIME" help:"Overrides gate.budget."`
-	JSON    bool          `help:"Print the result as JSON."`
+	Format  string        `enum:"text,json,sarif,github" default:"text" help:"How to print the result: ${enum}."`
+	JSON    bool          `help:"Short for --format=json."`
 	Explain bool          `help:"Also list the files, each check and its time, and the old findings."`
+	Warm    bool          `hidden:""` // for the hooks
 }
 
 func (c gateCmd) Run(a *app) error {
 	p := a.project
 	if err := errors.Join(a.needRepo(), p.ConfigErr); err != nil {
 		return err
+	}
+	if c.Warm {
+		p.WarmGate(a.ctx, project.ShellSession())
+		return nil
 	}
 	if !p.Config.Trusted {
 		fmt.Fprintln(a.stderr, p.UntrustedNotice())
@@ -56,11 +61,11 @@ func (c gateCmd) Run(a *app) error {
 	// An agent's own run, or one with nothing to check, must not stand in for the verdict on a turn.
 	if len(change.Files) > 0 && project.ShellSession() == "" {
 		run := state.Run{Files: len(change.Files), Milliseconds: time.Since(started).Milliseconds()}
-		if err := p.Record(a.ctx, gate, run, outcome.Findings); err != nil {
+		if err := p.Record(a.ctx, gate, run, outcome); err != nil {
 			fmt.Fprintln(a.stderr, "the verdict was not recorded:", err)
 		}
 	}
-	if err := c.print(a, gate, change, outcome); err != nil || gate.Verdict == state.Passed {
+	if err := c.print(a, gateResult{gate.Verdict, change.Files, outcome, gate.Summary}); err != nil || gate.Verdict == state.Passed {
 		return err
 	}
 	return errFindings
@@ -99,53 +104,15 @@ func summarise(change runner.Change, outcome runner.Outcome) string {
 	}
 }
 
-func describeCheck(run runner.CheckRun) string {
-	line := fmt.Sprintf("%-12s  %s %s", run.Status, run.Name, feedback.List(run.Scope, 4))
-	if run.Status == runner.Running {
-		return line
+func (c gateCmd) print(a *app, result gateResult) error {
+	switch {
+	case c.JSON || c.Format == "json":
+		return result.printJSON(a)
+	case c.Format == "sarif":
+		return result.printSARIF(a)
+	case c.Format == "github":
+		return result.printGitHub(a)
+	default:
+		return result.printText(a, c.Explain)
 	}
-	facts := []string{(time.Duration(run.Milliseconds) * time.Millisecond).String()}
-	if run.Dependents {
-		facts = append(facts, "dependents")
-	}
-	if run.Cached {
-		facts = append(facts, "cached")
-	}
-	if run.New+run.Old > 0 {
-		facts = append(facts, fmt.Sprintf("%d new, %d old", run.New, run.Old))
-	}
-	return line + " (" + strings.Join(facts, ", ") + ")"
-}
-
-func (c gateCmd) print(a *app, gate state.Gate, change runner.Change, outcome runner.Outcome) error {
-	if c.JSON {
-		return a.printJSON(struct {
-			Verdict state.Verdict `json:"verdict"`
-			Files   []string      `json:"files"`
-			runner.Outcome
-		}{gate.Verdict, orEmpty(change.Files), runner.Outcome{
-			Findings: orEmpty(outcome.Findings), Old: orEmpty(outcome.Old), Problems: orEmpty(outcome.Problems), Checks: orEmpty(outcome.Checks),
-		}})
-	}
-	if c.Explain {
-		fmt.Fprintln(a.stdout, "files:", feedback.List(change.Files, 50))
-		for _, run := range outcome.Checks {
-			fmt.Fprintln(a.stdout, describeCheck(run))
-		}
-	}
-	for _, finding := range outcome.Old {
-		if c.Explain || finding.Severity < feedback.Goalpost {
-			fmt.Fprintln(a.stdout, "old, so not blocking:", finding)
-		}
-	}
-	if len(outcome.Findings) > 0 {
-		fmt.Fprintf(a.stdout, "%s\n\n", feedback.Report{Findings: outcome.Findings}.Full())
-	}
-	for _, problem := range outcome.Problems {
-		if problem.Text != gate.Summary {
-			fmt.Fprintln(a.stdout, "not verified:", problem.Text)
-		}
-	}
-	_, err := fmt.Fprintf(a.stdout, "%s: %s\n", gate.Verdict, gate.Summary)
-	return err
 }

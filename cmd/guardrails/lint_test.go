@@ -11,11 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// TestLintScripts plays the sessions that need the real golangci-lint.
+// TestLintScripts plays the sessions that need the real golangci-lint and govulncheck.
 func TestLintScripts(t *testing.T) {
-	_, err := exec.LookPath("golangci-lint")
-	require.NoError(t, err, "put golangci-lint on PATH")
+	for _, tool := range []string{"golangci-lint", "govulncheck"} {
+		_, err := exec.LookPath(tool)
+		require.NoError(t, err)
+	}
 	cache, err := os.UserCacheDir()
 	require.NoError(t, err)
-	runScripts(t, "testdata/lint", "", "GOLANGCI_LINT_CACHE="+filepath.Join(cache, "golangci-lint"))
+	runScripts(t, "testdata/lint", "languages: {go: {race: false, vulncheck: false}}\n", "GOLANGCI_LINT_CACHE="+filepath.Join(cache, "golangci-lint"))
 }

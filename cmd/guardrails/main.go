@@ -23,18 +23,19 @@ type cli struct {
 	Uninstall uninstallCmd `cmd:"" help:"Undo install."`
 	Doctor    doctorCmd    `cmd:"" help:"Check the set-up, and play a short session through the real hooks."`
 
-	Init    initCmd    `cmd:"" help:"Write a starting config, and print deny rules for Claude Code that hold with the plugin off."`
-	Gate    gateCmd    `cmd:"" help:"Run the checks that end a turn."`
-	Status  statusCmd  `cmd:"" help:"Show the last verdict."`
-	Config  configCmd  `cmd:"" help:"Show each setting and where it comes from."`
-	Trust   trustCmd   `cmd:"" help:"Let this repository's config name commands, pass variables and loosen guards."`
-	Explain explainCmd `cmd:"" help:"Show what a command would do, and what the guards make of it."`
-	Log     logCmd     `cmd:"" help:"List the calls that guards have stopped."`
-	Yield   yieldCmd   `cmd:"" help:"For an agent: end this turn as failed, with a reason for the user."`
-	Pause   pauseCmd   `cmd:"" help:"Pause the gate for the latest session here."`
-	Resume  resumeCmd  `cmd:"" help:"Turn a paused gate back on."`
-	Tools   toolsCmd   `cmd:"" help:"List or install the tools behind the checks."`
-	Hook    hookCmd    `cmd:"" help:"For the client: answer one hook event."`
+	Init       initCmd       `cmd:"" help:"Write a starting config, and print deny rules for Claude Code that hold with the plugin off."`
+	Gate       gateCmd       `cmd:"" help:"Run the checks that end a turn."`
+	Status     statusCmd     `cmd:"" help:"Show the last verdict, coverage by package, trends and the most frequent findings."`
+	Statusline statuslineCmd `cmd:"" help:"Print the last verdict as one short line, for a client's status bar."`
+	Config     configCmd     `cmd:"" help:"Show each setting and where it comes from."`
+	Trust      trustCmd      `cmd:"" help:"Let this repository's config name commands, pass variables and loosen guards."`
+	Explain    explainCmd    `cmd:"" help:"Show what a command would do, and what the guards make of it."`
+	Log        logCmd        `cmd:"" help:"List the calls that guards have stopped."`
+	Yield      yieldCmd      `cmd:"" help:"For an agent: end this turn as failed, with a reason for the user."`
+	Pause      pauseCmd      `cmd:"" help:"Pause the gate for the latest session here."`
+	Resume     resumeCmd     `cmd:"" help:"Turn a paused gate back on."`
+	Tools      toolsCmd      `cmd:"" help:"List or install the tools behind the checks."`
+	Hook       hookCmd       `cmd:"" help:"For the client: answer one hook event."`
 }
 
 const version = "0.1.0"

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/goproxytest"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
@@ -28,15 +29,17 @@ func TestMain(m *testing.M) {
 
 // TestScripts plays sessions against the real binary, git and Go. The linter is off, so that nothing else is needed.
 func TestScripts(t *testing.T) {
-	runScripts(t, "testdata/script", "languages: {go: {lint: false}}\n")
+	runScripts(t, "testdata/script", "languages: {go: {lint: false, race: false, vulncheck: false}}\n")
 }
 
 // runScripts starts each script in $WORK/repo, with a scratch home that has the given global config.
 func runScripts(t *testing.T, dir, globalConfig string, extraEnv ...string) {
 	t.Helper()
-	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	buildCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	require.NoError(t, err)
-	buildCache, moduleCache, _ := strings.Cut(strings.TrimSpace(string(goEnv)), "\n")
+	proxy, err := goproxytest.NewServer("testdata/mod", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(proxy.Close)
 	testscript.Run(t, testscript.Params{
 		Dir: dir, Cmds: clientCommands(), RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
@@ -44,7 +47,8 @@ func runScripts(t *testing.T, dir, globalConfig string, extraEnv ...string) {
 			env.Vars = append(env.Vars, extraEnv...)
 			for name, value := range map[string]string{
 				"HOME": home, "DATA": filepath.Join(home, "plugin-data"), "SESSION": "one",
-				"GOCACHE": buildCache, "GOMODCACHE": moduleCache, "GOPROXY": "off", "GOTOOLCHAIN": "local", "GIT_CONFIG_NOSYSTEM": "1",
+				"GOCACHE": strings.TrimSpace(string(buildCache)), "GOTOOLCHAIN": "local", "GIT_CONFIG_NOSYSTEM": "1",
+				"GOMODCACHE": filepath.Join(home, "modules"), "GOPROXY": proxy.URL, "GOSUMDB": "off",
 			} {
 				env.Setenv(name, value)
 			}

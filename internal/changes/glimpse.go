@@ -41,6 +41,15 @@ func (a *account) pending() bool {
 	return false
 }
 
+// Work is an agent's changes as last recorded, which others may have edited since.
+func (g Glimpse) Work(agent Agent) Work {
+	work := Work{JournalID: g.ID, journal: g.journal, account: g.data.Accounts[agent.key()]}
+	if work.account != nil {
+		work.list(work.account.Files)
+	}
+	return work
+}
+
 // PendingSince reports whether any session has changed something after a moment, and no turn has ended on it.
 func (g Glimpse) PendingSince(moment time.Time) bool {
 	for key, account := range g.data.Accounts {

@@ -92,17 +92,20 @@ func (j *Journal) Work(ctx context.Context, scope Scope) (work Work, err error) 
 				return err
 			}
 		}
-		work.Disputed = work.account.Disputed
-		entries := scope.entries(u.stored)
-		for _, path := range slices.Sorted(maps.Keys(entries)) {
-			if e := entries[path]; e.active() {
-				work.Changes = append(work.Changes, j.change(path, e))
-			}
-			work.Pending = work.Pending || entries[path].Pending
-		}
+		work.list(scope.entries(u.stored))
 		return nil
 	})
 	return work, err
+}
+
+func (w *Work) list(entries map[string]*entry) {
+	w.Disputed = w.account.Disputed
+	for _, path := range slices.Sorted(maps.Keys(entries)) {
+		if e := entries[path]; e.active() {
+			w.Changes = append(w.Changes, w.journal.change(path, e))
+		}
+		w.Pending = w.Pending || entries[path].Pending
+	}
 }
 
 // Baselines returns today's tree with the work undone, then each side of a merge that the agent resolved.

@@ -32,6 +32,7 @@ type Config struct {
 	Exclude           []Pattern           `yaml:"exclude" doc:"Files that are never fixed, checked or gated."`
 	Edit              Edit                `yaml:"edit" doc:"The checks after each edit."`
 	Gate              Gate                `yaml:"gate" doc:"The checks at the end of a turn."`
+	Coverage          Coverage            `yaml:"coverage" doc:"What tests must cover. The preset sets these."`
 	Tests             []TestRule          `yaml:"tests" doc:"How to test the code at a path. The last matching rule applies."`
 	Env               []string            `yaml:"env" doc:"More environment variables for tests and tools, by name. A trailing * matches any ending."`
 	Languages         map[string]Language `yaml:"languages" doc:"Settings for each language."`
@@ -57,6 +58,17 @@ type Gate struct {
 	Yield  bool          `yaml:"yield" doc:"Whether an agent may end a red turn with guardrails yield."`
 }
 
+// Coverage is in percent of statements. A limit of 0 asks for nothing.
+type Coverage struct {
+	Enabled   bool `yaml:"enabled" doc:"Whether coverage is measured at all."`
+	Changed   int  `yaml:"changed" max:"100" doc:"Percent of the changed statements."`
+	Total     int  `yaml:"total" max:"100" doc:"Percent of all new packages together, and with gate --all of everything."`
+	Floor     int  `yaml:"floor" max:"100" doc:"Percent of each new package, and with gate --all of each package."`
+	Allowance int  `yaml:"allowance" max:"10000" doc:"So many uncovered changed statements, or fewer, never block."`
+	Untested  bool `yaml:"untested" doc:"Whether an existing package that has no tests must have its changes covered too."`
+	Ratchet   bool `yaml:"ratchet" doc:"Whether a package must keep the coverage that it had."`
+}
+
 // MaxBudget is below the timeouts in hooks.json, so that we answer before the client gives up.
 const MaxBudget = 30 * time.Minute
 
@@ -70,10 +82,12 @@ type TestRule struct {
 
 // Language configures one module.
 type Language struct {
-	Enabled bool     `yaml:"enabled" doc:"Whether the language is fixed, checked and gated at all."`
-	Format  bool     `yaml:"format" doc:"Whether edited files are formatted."`
-	Lint    bool     `yaml:"lint" doc:"Whether the gate runs the language's full linter."`
-	Tags    []string `yaml:"tags" doc:"Build tags for every check."`
+	Enabled   bool     `yaml:"enabled" doc:"Whether the language is fixed, checked and gated at all."`
+	Format    bool     `yaml:"format" doc:"Whether edited files are formatted."`
+	Lint      bool     `yaml:"lint" doc:"Whether the gate runs the language's full linter."`
+	Race      bool     `yaml:"race" doc:"For Go: whether tests run with the race detector, where cgo allows."`
+	Vulncheck bool     `yaml:"vulncheck" doc:"For Go: whether the gate runs govulncheck when imports or requirements change."`
+	Tags      []string `yaml:"tags" doc:"Build tags for every check."`
 }
 
 // Tools configures the tool manager.
@@ -110,20 +124,22 @@ func Default(catalog Catalog) Config {
 		Preset:            "adopt",
 		Edit:              Edit{Budget: 30 * time.Second},
 		Gate:              Gate{Budget: 2 * time.Minute, Yield: true},
+		Coverage:          Coverage{Enabled: true, Changed: 80, Allowance: 3, Ratchet: true},
 		Languages:         map[string]Language{},
 		Tools:             Tools{Install: true, WarmUp: true},
 		Guards:            map[string]string{},
 		ProtectedBranches: []Pattern{"main", "master", "trunk", "develop", "production", "release/*"},
 	}
 	for _, name := range catalog.Languages {
-		cfg.Languages[name] = Language{Enabled: true, Format: true, Lint: true}
+		cfg.Languages[name] = Language{Enabled: true, Format: true, Lint: true, Race: true, Vulncheck: true}
 	}
 	return cfg
 }
 
 // presets are layers like any other.
 var presets = map[string]string{
-	"strict": "gate: {yield: false}",
+	"standard": "coverage: {total: 80, floor: 70, allowance: 0, untested: true}",
+	"strict":   "{gate: {yield: false}, coverage: {changed: 90, total: 90, floor: 80, allowance: 0, untested: true}}",
 }
 
 // GuardsOnlyWarn reports whether mode: warn applies to a guard.

@@ -34,7 +34,7 @@ func TestLaterLayersReplaceValuesAndAddToLists(t *testing.T) {
 		"exclude: b\ngate:\n  budget: 5s\nlanguages: {go: {tags: [x]}}", false)
 	assert.Equal(t, []config.Pattern{"a", "b"}, loaded.Exclude)
 	assert.Equal(t, config.Gate{Budget: 5 * time.Second, Yield: false}, loaded.Gate)
-	assert.Equal(t, config.Language{Enabled: true, Format: true, Tags: []string{"x"}}, loaded.Languages["go"])
+	assert.Equal(t, config.Language{Enabled: true, Format: true, Race: true, Vulncheck: true, Tags: []string{"x"}}, loaded.Languages["go"])
 
 	origins := map[string][]config.Origin{}
 	for _, value := range loaded.Values() {

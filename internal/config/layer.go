@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -233,6 +234,10 @@ func decodeScalar(node *yaml.Node, into reflect.Value, tag reflect.StructTag) (w
 	case Pattern:
 		if err != nil || value == "" || value[0] == '!' || !doublestar.ValidatePattern(string(value)) {
 			return `a pattern such as "gen/**" or "*.pb.go", with no leading "!"`
+		}
+	case int:
+		if most, limitErr := strconv.Atoi(tag.Get("max")); limitErr == nil && (err != nil || node.Tag != "!!int" || value < 0 || value > most) {
+			return fmt.Sprint("a whole number from 0 to ", most)
 		}
 	case bool:
 		if err != nil {

@@ -45,6 +45,8 @@ func (c Catalog) schemaOf(m member) map[string]any {
 		schema["pattern"] = `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`
 	case m.typ.Kind() == reflect.Bool:
 		schema["type"] = "boolean"
+	case m.tag.Get("max") != "":
+		schema = map[string]any{"type": "integer", "minimum": 0, "maximum": json.Number(m.tag.Get("max"))}
 	case m.typ.Kind() == reflect.Int:
 		schema = map[string]any{"const": json.Number(enum)}
 	case enum != "":
@@ -71,7 +73,7 @@ func Reference() string {
 	}
 	catalog.walk(nil, member{typ: defaults.Type()}, func(key []string, m member) {
 		name, initial := strings.Join(key, "."), ""
-		if value := lookup(defaults, key); value.IsValid() && !value.IsZero() {
+		if value := lookup(defaults, key); value.IsValid() && (value.Kind() == reflect.Bool || value.Kind() == reflect.Int || !value.IsZero()) {
 			initial = "`" + Value{Value: plain(value)}.Text() + "`"
 		}
 		row(name, initial, m)

@@ -125,6 +125,7 @@ func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []chan
 	if len(change.Files) == 0 {
 		return nil
 	}
+	defer p.WarmGateSoon(h.event.Session)
 	var trouble []string
 	if err := h.fix(ctx, checker, journal, files); err != nil {
 		trouble = append(trouble, "an edit was not formatted: "+oneLine(err))

@@ -111,6 +111,9 @@ func (h *hook) weighReview(session *state.Session, r *review, end *ending) {
 		}
 	}
 
+	for _, remark := range r.outcome.Remarks() {
+		session.NoticeOnce(remark)
+	}
 	var alreadyRed []string
 	for _, finding := range h.shownFindings(r.project, r.outcome.Old) {
 		if finding.Severity < feedback.Goalpost && session.FirstTime("old "+finding.Fingerprint()) {

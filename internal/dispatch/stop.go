@@ -171,13 +171,15 @@ func (h *hook) conclude(ctx context.Context, scope changes.Scope, reviews []*rev
 			}
 			failures = append(failures, r.journal.Conclude(ctx, scope, r.work, conclusion))
 		}
+		outcome := r.outcome
+		outcome.Findings = slices.Concat(outcome.Findings, r.moved)
 		failures = append(failures, r.project.Record(ctx,
 			state.Gate{Verdict: end.verdict, Summary: end.summary(), Report: reportPath},
 			state.Run{
 				Session: h.event.Session, Agent: h.event.Agent, Action: string(end.action),
 				Files: len(r.work.Changes), Milliseconds: r.elapsed.Milliseconds(),
 			},
-			slices.Concat(r.outcome.Findings, r.moved)))
+			outcome))
 	}
 	return errors.Join(failures...)
 }

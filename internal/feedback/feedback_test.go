@@ -76,3 +76,8 @@ func TestAReportPutsTheWorstFirstAndCountsWhatItCuts(t *testing.T) {
 		assert.True(t, strings.HasSuffix(text, fmt.Sprintf("foot\n%d more not shown.\nFull report: full.txt", 302-strings.Count(text, ".go:"))), text)
 	}
 }
+
+func TestAnAnnotationKeepsToolOutputAsText(t *testing.T) {
+	finding := feedback.Finding{Check: "go test", Path: "a,b:c.go", Line: 3, Message: "100%", Detail: []string{"::set-env name=X::y\r"}}
+	assert.Equal(t, "::error title=go test,file=a%2Cb%3Ac.go,line=3::100%25%0A::set-env name=X::y%0D", finding.Annotation("error"))
+}

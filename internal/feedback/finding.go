@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,7 +20,20 @@ const (
 	Failing
 	Goalpost
 	Unclean
+	Uncovered
 )
+
+// Rules of failed tests that the runner treats apart.
+const (
+	Race    = "race"
+	Timeout = "timeout" // it was still running when the gate's time ran out
+)
+
+// Span is some lines of a file.
+type Span struct {
+	Path        string
+	First, Last int
+}
 
 // Finding is one thing wrong, from any tool in any language.
 type Finding struct {
@@ -35,7 +49,11 @@ type Finding struct {
 	Subject string `json:"subject,omitempty"`
 	// Via is the command during which the file changed, when the agent did not name the file.
 	Via string `json:"via,omitempty"`
+	// Elsewhere marks what is likely to be mended outside the repository, such as by a newer toolchain.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 
+	// Code is a failed test's own lines, and any others that are surely at fault.
+	Code []Span `json:"-"`
 	// Source is the finding's line and Around the lines beside it, both squeezed.
 	Source string `json:"-"`
 	Around string `json:"-"`
@@ -85,31 +103,41 @@ func (f Finding) Fingerprint() string {
 // Split separates the findings that the baseline has too. Each baseline finding excuses one finding,
 // and the closest match first, so that of two equal lines the added one is reported.
 func Split(findings, baseline []Finding) (fresh, old []Finding) {
-	excused, used := make([]bool, len(findings)), make([]bool, len(baseline))
-	for _, key := range []func(Finding) string{
+	partners := Pair(findings, baseline,
 		func(f Finding) string { return f.identity() + "\x00" + f.Path + "\x00" + f.Around },
 		func(f Finding) string { return f.identity() + "\x00" + f.Around },
 		func(f Finding) string { return f.identity() + "\x00" + f.Path },
-		Finding.identity,
-	} {
-		unused := map[string][]int{}
-		for i, f := range baseline {
-			if !used[i] {
-				unused[key(f)] = append(unused[key(f)], i)
-			}
-		}
-		for i, f := range findings {
-			if matches := unused[key(f)]; !excused[i] && len(matches) > 0 {
-				excused[i], used[matches[0]], unused[key(f)] = true, true, matches[1:]
-			}
-		}
-	}
+		Finding.identity)
 	for i, f := range findings {
-		if excused[i] {
+		if partners[i] >= 0 {
 			old = append(old, f)
 		} else {
 			fresh = append(fresh, f)
 		}
 	}
 	return fresh, old
+}
+
+// Pair gives each item the index of its partner in the pool, or -1. Partners have an equal key, and
+// earlier keys are tried first. None is taken twice.
+func Pair[T any](items, pool []T, keys ...func(T) string) []int {
+	partners, taken := slices.Repeat([]int{-1}, len(items)), make([]bool, len(pool))
+	for _, key := range keys {
+		free := map[string][]int{}
+		for i, candidate := range pool {
+			if !taken[i] {
+				k := key(candidate)
+				free[k] = append(free[k], i)
+			}
+		}
+		for i, item := range items {
+			if partners[i] >= 0 {
+				continue
+			}
+			if k := key(item); len(free[k]) > 0 {
+				partners[i], taken[free[k][0]], free[k] = free[k][0], true, free[k][1:]
+			}
+		}
+	}
+	return partners
 }

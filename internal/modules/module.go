@@ -52,6 +52,8 @@ type FixResult map[string][]byte
 // GateInput is a change to be gated.
 type GateInput struct {
 	Files []string // added, modified and deleted
+	// Whole is set if there is no baseline, so that every finding counts.
+	Whole bool
 	// Before reads a file as the baseline has it.
 	Before func(path string) []byte
 }
@@ -87,8 +89,10 @@ type Check struct {
 	// Covers lists the folders whose coverage a Test check measures.
 	Covers []string
 	// Inputs writes everything that the result depends on, and returns false if it cannot tell.
-	// Without it the check is never cached.
+	// Without it the check is never cached. Tests can read anything, so of theirs only the coverage is, for the ratchet.
 	Inputs func(t tree.Tree, key io.Writer) bool
+	// Warm compiles what a Test check will run, and runs none of it.
+	Warm func(ctx context.Context, t tree.Tree)
 	// Run returns an error for what no change to the code would mend. Findings may come with one.
 	Run func(ctx context.Context, target Target) (Result, error)
 }
@@ -98,6 +102,8 @@ type Target struct {
 	tree.Tree
 	// Suspects is set on a baseline: the findings to look for there.
 	Suspects []feedback.Finding
+	// Again marks a second run of tests, which no cache may answer. Any Suspects failed in the first.
+	Again bool
 }
 
 // Result is what a check found.
@@ -105,6 +111,8 @@ type Result struct {
 	Findings []feedback.Finding `json:"findings,omitempty"`
 	// Incomplete says why some code went unexamined, such as that it does not compile.
 	Incomplete string `json:"incomplete,omitempty"`
+	// Notes are told to the user once, and leave the verdict alone.
+	Notes []string `json:"notes,omitempty"`
 	// Coverage has every hand-written source file in the folders of Check.Covers, also those that no test loads.
 	Coverage coverage.Profile `json:"coverage,omitempty"`
 }

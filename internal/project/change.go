@@ -17,7 +17,9 @@ import (
 func (p *Project) WorkChange(ctx context.Context, work changes.Work) runner.Change {
 	change := runner.Change{Tree: p.Tree(), Baselines: work.Baselines, Via: Via(work.Changes)}
 	for _, file := range work.Changes {
-		change.Files = append(change.Files, file.Path)
+		if change.Files = append(change.Files, file.Path); !file.Unapproved {
+			change.Approved = append(change.Approved, file.Path)
+		}
 	}
 	ignored, _ := p.Repo.Ignored(ctx, change.Files) // if git cannot tell, all are checked
 	slices.Sort(ignored)

@@ -62,9 +62,11 @@ func Catalog() config.Catalog {
 	return catalog
 }
 
+const claudeSession = "CLAUDE_CODE_SESSION_ID"
+
 // ShellSession is the client session that a command was started from, if any.
 func ShellSession() string {
-	for _, name := range []string{"CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID"} {
+	for _, name := range []string{claudeSession, "CODEX_SESSION_ID"} {
 		if id := os.Getenv(name); id != "" {
 			return id
 		}

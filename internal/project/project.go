@@ -111,6 +111,7 @@ func (p *Project) Tools() *toolmgr.Manager {
 func (p *Project) Runner() *runner.Runner {
 	return &runner.Runner{
 		Repo: p.Repo, Config: p.Config.Config, Tools: p.Tools(), Store: p.Store, Modules: runner.Modules(), IsSecret: p.isSecret,
+		KnownFlaky: p.knownFlaky,
 	}
 }
 

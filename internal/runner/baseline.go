@@ -21,7 +21,9 @@ func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh,
 		return nil, nil
 	}
 	baselines, _ := r.baselines() // one that cannot be had excuses nothing
-	fresh = findings
+	if fresh = findings; len(baselines) == 0 {
+		fresh = r.withoutTimeouts(fresh)
+	}
 	for which, baseline := range baselines {
 		written := r.writtenSince(baseline)
 		if !slices.ContainsFunc(fresh, func(f feedback.Finding) bool { return !written(f) }) {
@@ -37,6 +39,9 @@ func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh,
 			// the package's whole debt would look new. Only the lines that the agent wrote count then.
 			stillNew[place(finding)] = !blind || finding.Severity != feedback.Unclean || written(finding)
 		}
+		if blind {
+			fresh = r.withoutTimeouts(fresh)
+		}
 		fresh = slices.DeleteFunc(slices.Clone(fresh), func(f feedback.Finding) bool {
 			if !stillNew[place(f)] {
 				old = append(old, f)
@@ -45,6 +50,11 @@ func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh,
 		})
 	}
 	return fresh, old
+}
+
+// withoutTimeouts is for when no baseline shows that the tests used to be quick. Unless they are stuck in new code, they may only be slow.
+func (r *run) withoutTimeouts(findings []feedback.Finding) []feedback.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f feedback.Finding) bool { return f.Rule == feedback.Timeout && !r.wrote(f) })
 }
 
 func place(f feedback.Finding) string {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"guardrails/internal/feedback"
@@ -19,38 +20,68 @@ import (
 	"guardrails/internal/tree"
 )
 
-func (r *run) inTurn(ctx context.Context, checks []modules.Check) {
+// together performs checks side by side.
+func (r *run) together(ctx context.Context, checks []modules.Check) {
+	var running sync.WaitGroup
 	for _, check := range checks {
-		r.perform(ctx, check)
+		running.Go(func() {
+			if check.Stage != modules.Build { // the tests wait for builds, which so must not queue
+				r.analysing <- struct{}{}
+				defer func() { <-r.analysing }()
+			}
+			r.perform(ctx, check)
+		})
 	}
+	running.Wait()
 }
 
 // perform runs one check and adds what is new to the outcome.
 func (r *run) perform(ctx context.Context, check modules.Check) {
-	record := CheckRun{Name: check.Name, Scope: check.Scope, Dependents: check.Dependents, Status: Running}
-	r.report(record)
-	started, label := time.Now(), check.Name+" ("+feedback.List(check.Scope, 3)+")"
-
+	record, label := r.begin(check), check.Name+" ("+feedback.List(check.Scope, 3)+")"
 	var result modules.Result
 	var problems []Problem
-	if ctx.Err() != nil {
+	var err error
+	if err = ctx.Err(); err != nil {
 		problems = append(problems, Problem{Text: label + " did not fit in the time budget"})
-	} else {
-		var err error
-		if result, record.Cached, err = r.execute(ctx, check, today, modules.Target{Tree: r.change.Tree}); err != nil {
-			problems = append(problems, checkProblem(check, label, err))
-		}
+	} else if result, record.Cached, err = r.execute(ctx, check, today, modules.Target{Tree: r.change.Tree}); err != nil {
+		problems = append(problems, checkProblem(check, label, err))
+	} else if check.Stage == modules.Test {
+		result = r.withoutFlaky(ctx, check, result)
 	}
 	fresh, old := r.separate(check, result.Findings)
+	if slices.ContainsFunc(fresh, func(f feedback.Finding) bool { return f.Rule == feedback.Timeout }) {
+		problems = nil // the finding says it better
+	}
 	// Code that was already broken and only depends on the change takes nothing from the verdict.
-	if result.Incomplete != "" && len(fresh) == 0 && !check.Dependents {
+	incomplete := result.Incomplete != "" && !check.Dependents
+	if incomplete && len(fresh) == 0 {
 		problems = append(problems, Problem{Text: label + ": " + secrets.Mask(result.Incomplete), incomplete: true})
 	}
+	fresh = slices.DeleteFunc(fresh, func(f feedback.Finding) bool {
+		if f.Elsewhere {
+			problems = append(problems, Problem{Text: f.String(), Key: f.Fingerprint(), Blocks: true})
+		}
+		return f.Elsewhere
+	})
+	if len(check.Covers) > 0 {
+		if r.undercounted = r.undercounted || err != nil || incomplete; result.Coverage != nil {
+			r.measured = append(r.measured, measurement{check, result.Coverage})
+		}
+	}
+	r.conclude(record, fresh, old, problems, result.Notes...)
+}
+
+func (r *run) begin(check modules.Check) CheckRun {
+	record := CheckRun{Name: check.Name, Scope: check.Scope, Dependents: check.Dependents, Status: Running, started: time.Now()}
+	r.report(record)
+	return record
+}
+
+func (r *run) conclude(record CheckRun, fresh, old []feedback.Finding, problems []Problem, notes ...string) {
 	for _, problem := range problems {
 		r.addProblem(problem)
 	}
-
-	record.New, record.Old, record.Milliseconds = len(fresh), len(old), time.Since(started).Milliseconds()
+	record.New, record.Old, record.Milliseconds = len(fresh), len(old), time.Since(record.started).Milliseconds()
 	record.Status = string(Outcome{Findings: fresh, Problems: problems}.Verdict())
 	r.report(record)
 	r.mu.Lock()
@@ -60,6 +91,7 @@ func (r *run) perform(ctx context.Context, check modules.Check) {
 		r.outcome.Findings = append(r.outcome.Findings, finding)
 	}
 	r.outcome.Old = append(r.outcome.Old, old...)
+	r.outcome.Notes = append(r.outcome.Notes, notes...)
 	r.outcome.Checks = append(r.outcome.Checks, record)
 }
 
@@ -100,7 +132,10 @@ func (r *run) execute(ctx context.Context, check modules.Check, which int, targe
 ) {
 	original := target.Tree
 	key, cacheable := r.cacheKey(check, original)
-	if cacheable {
+	if check.Stage == modules.Test {
+		// A run for some suspects has only part of the coverage.
+		cacheable = cacheable && len(check.Covers) > 0 && target.Suspects == nil
+	} else if cacheable {
 		result, cached = state.Recall[modules.Result](r.Store, key)
 	}
 	if !cached {
@@ -131,8 +166,8 @@ func (r *run) cacheKey(check modules.Check, t tree.Tree) (key string, cacheable 
 		return "", false
 	}
 	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%d %d %q %q %q\n", self.Size(), self.ModTime().UnixNano(),
-		check.Name, check.Scope, slices.Sorted(slices.Values(r.Tools.Env)))
+	_, _ = fmt.Fprintf(hash, "%d %d %q %q %q %q\n", self.Size(), self.ModTime().UnixNano(),
+		check.Name, check.Scope, check.Covers, slices.Sorted(slices.Values(r.Tools.Env)))
 	cacheable = check.Inputs(t, hash)
 	return hex.EncodeToString(hash.Sum(nil)), cacheable
 }

@@ -41,7 +41,7 @@ func (r *Runner) Check(ctx context.Context, change Change) Outcome {
 	var checks sync.WaitGroup
 	for _, module := range r.Enabled() {
 		if files := matching(module, run.change.Files); len(files) > 0 {
-			checks.Go(func() { run.inTurn(ctx, module.Check(ctx, run.env, files)) })
+			checks.Go(func() { run.together(ctx, module.Check(ctx, run.env, files)) })
 		}
 	}
 	checks.Wait()

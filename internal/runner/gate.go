@@ -15,25 +15,44 @@ import (
 // Without tests it runs only the static checks.
 func (r *Runner) Gate(ctx context.Context, change Change, withTests bool) Outcome {
 	run, ctx := r.start(ctx, change, r.Config.Gate.Budget)
-	checks := run.plan(ctx)
+	r.Overtake()
+	turn := testTurn{run: run}
+	wait := run.stages(ctx, run.plan(ctx), func(check modules.Check) {
+		if withTests && turn.take(ctx) {
+			run.perform(ctx, check)
+		}
+	})
+	run.judgeCoverage(ctx)
+	turn.release()
+	wait()
+	return run.finish()
+}
+
+// stages builds, then hands the tests to test one by one while the analyses run. They may outlast it.
+func (r *run) stages(ctx context.Context, checks []modules.Check, test func(modules.Check)) (waitForAnalyses func()) {
+	var analyses sync.WaitGroup
 	for _, dependents := range []bool{false, true} {
 		stage := func(stage modules.Stage) []modules.Check {
 			return slices.DeleteFunc(slices.Clone(checks), func(check modules.Check) bool {
 				return check.Stage != stage || check.Dependents != dependents
 			})
 		}
-		run.inTurn(ctx, stage(modules.Build))
-		if slices.ContainsFunc(run.outcome.Findings, func(f feedback.Finding) bool { return f.Severity == feedback.Broken }) {
+		if r.together(ctx, stage(modules.Build)); r.found(feedback.Broken) {
 			break
 		}
-		var analysis sync.WaitGroup
-		analysis.Go(func() { run.inTurn(ctx, stage(modules.Analyse)) })
-		if withTests {
-			run.test(ctx, stage(modules.Test))
+		analyses.Go(func() { r.together(ctx, stage(modules.Analyse)) })
+		for _, check := range stage(modules.Test) {
+			test(check)
 		}
-		analysis.Wait()
 	}
-	return run.finish()
+	return analyses.Wait
+}
+
+// found reports whether there is a new finding that is at least so severe.
+func (r *run) found(severity feedback.Severity) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.outcome.Findings, func(f feedback.Finding) bool { return f.Severity <= severity })
 }
 
 func (r *run) plan(ctx context.Context) []modules.Check {
@@ -43,7 +62,7 @@ func (r *run) plan(ctx context.Context) []modules.Check {
 			checks = append(checks, modules.CommandCheck(r.env, r.Config.Tests[at], false))
 		}
 	}
-	input := modules.GateInput{Files: r.change.Files, Before: func(path string) []byte {
+	input := modules.GateInput{Files: r.change.Files, Whole: r.change.Baselines == nil, Before: func(path string) []byte {
 		baselines, _ := r.baselines()
 		if len(baselines) == 0 {
 			return nil
@@ -59,7 +78,7 @@ func (r *run) plan(ctx context.Context) []modules.Check {
 		for _, gap := range planned.Gaps {
 			r.addProblem(Problem{Text: gap})
 		}
-		checks = append(checks, planned.Checks...)
+		checks, r.untested = append(checks, planned.Checks...), append(r.untested, planned.Untested...)
 	}
 
 	// Many files and packages lead to the same test command, which runs once, at its earliest.
@@ -79,16 +98,26 @@ func (r *run) plan(ctx context.Context) []modules.Check {
 	return append(touched, dependents...)
 }
 
-// test lets one gate at a time run tests in a repository, whose worktrees would share ports and databases.
-func (r *run) test(ctx context.Context, checks []modules.Check) {
-	if len(checks) == 0 {
-		return
+// testTurn lets one gate at a time run tests in a repository, whose worktrees would share ports and databases.
+type testTurn struct {
+	run    *run
+	unlock func()
+}
+
+func (t *testTurn) take(ctx context.Context) bool {
+	if t.unlock != nil {
+		return true
 	}
-	unlock, err := safefile.Lock(ctx, filepath.Join(r.Repo.CommonDir, "guardrails", "tests.lock"))
-	if err != nil {
-		r.addProblem(Problem{Text: "the tests did not get their turn: " + err.Error()})
-		return
+	var err error
+	if t.unlock, err = safefile.Lock(ctx, filepath.Join(t.run.Repo.CommonDir, "guardrails", "tests.lock")); err != nil {
+		t.run.addProblem(Problem{Text: "the tests did not get their turn: " + err.Error()})
+		t.unlock, t.run.undercounted = nil, true
 	}
-	defer unlock()
-	r.inTurn(ctx, checks)
+	return err == nil
+}
+
+func (t *testTurn) release() {
+	if t.unlock != nil {
+		t.unlock()
+	}
 }

@@ -4,14 +4,17 @@ package runner
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"guardrails/internal/config"
+	"guardrails/internal/coverage"
 	"guardrails/internal/feedback"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/modules"
+	"guardrails/internal/provenance"
 	"guardrails/internal/state"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
@@ -27,6 +30,8 @@ type Runner struct {
 	IsSecret func(rel string) bool
 	// Progress, if set, is told of each check as it starts and as it ends.
 	Progress func(CheckRun)
+	// KnownFlaky, if set, recognises the tests that have failed by chance before.
+	KnownFlaky func(feedback.Finding) bool
 }
 
 // Change is what is to be checked.
@@ -37,6 +42,8 @@ type Change struct {
 	Baselines func(ctx context.Context) ([]tree.Tree, error)
 	// Via gives, for a file that the agent did not name, the command during which it changed.
 	Via map[string]string
+	// Approved lists the files whose change the user was asked about and let through.
+	Approved []string
 }
 
 // Outcome is the result of a run.
@@ -45,6 +52,11 @@ type Outcome struct {
 	Old      []feedback.Finding `json:"old"`
 	Problems []Problem          `json:"problems"`
 	Checks   []CheckRun         `json:"checks"`
+	// Flaky holds the tests that failed, and passed when run again.
+	Flaky []feedback.Finding `json:"flaky,omitempty"`
+	// Notes are for the user, and no part of the verdict.
+	Notes    []string                  `json:"notes,omitempty"`
+	Coverage map[string]coverage.Ratio `json:"coverage,omitempty"` // by package
 }
 
 // Problem is a reason why a change is not verified.
@@ -68,6 +80,8 @@ type CheckRun struct {
 	New          int      `json:"new"`
 	Old          int      `json:"old"`
 	Milliseconds int64    `json:"ms"`
+
+	started time.Time
 }
 
 // Running is the status of a check that has only started. The others are verdicts.
@@ -83,6 +97,15 @@ func (o Outcome) Verdict() state.Verdict {
 	default:
 		return state.Passed
 	}
+}
+
+// Remarks are the notes and the flaky tests, in words for the user.
+func (o Outcome) Remarks() []string {
+	remarks := slices.Clone(o.Notes)
+	for _, test := range o.Flaky {
+		remarks = append(remarks, test.Subject+" at "+test.Location()+" is flaky: it failed, and passed when run again")
+	}
+	return remarks
 }
 
 // Enabled lists the modules that the config leaves on.
@@ -106,6 +129,13 @@ type run struct {
 	// overtime outlasts the budget a little, so that a finding which came in late can still be excused.
 	overtime  context.Context
 	baselines func() ([]tree.Tree, error)
+	origins   func() []provenance.Map // one for each baseline
+	analysing chan struct{}           // holds a token for each running analysis
+
+	// Tests run in turn, so these need no lock.
+	measured     []measurement
+	untested     []string
+	undercounted bool
 
 	mu      sync.Mutex
 	outcome Outcome
@@ -120,8 +150,8 @@ func (r *Runner) start(ctx context.Context, change Change, budget time.Duration)
 	overtime, cancelOvertime := context.WithTimeout(ctx, budget+Overtime(budget))
 	ctx, cancel := context.WithTimeout(overtime, budget)
 	change.Files = r.included(change.Files)
-	return &run{
-		Runner: r, change: change, overtime: overtime,
+	started := &run{
+		Runner: r, change: change, overtime: overtime, analysing: make(chan struct{}, max(runtime.GOMAXPROCS(0), minAnalyses)),
 		copies: map[int]tree.Tree{}, cleanups: []func(){cancel, cancelOvertime},
 		env: modules.Env{Tree: change.Tree, Config: r.Config, Tools: r.Tools, Files: sync.OnceValue(func() []string {
 			if r.Repo == nil {
@@ -136,8 +166,21 @@ func (r *Runner) start(ctx context.Context, change Change, budget time.Duration)
 			}
 			return change.Baselines(overtime)
 		}),
-	}, ctx
+	}
+	started.origins = sync.OnceValue(func() (origins []provenance.Map) {
+		baselines, _ := started.baselines()
+		for _, baseline := range baselines {
+			origins = append(origins, provenance.Trace(change.Tree, baseline, slices.DeleteFunc(slices.Clone(change.Files), func(path string) bool {
+				return !r.Handles(path)
+			})))
+		}
+		return origins
+	})
+	return started, ctx
 }
+
+// minAnalyses keeps a quick tool from waiting for slow ones on a small machine.
+const minAnalyses = 4
 
 // Overtime is how far past its budget a run may go to look at the baseline.
 func Overtime(budget time.Duration) time.Duration {
@@ -149,6 +192,7 @@ func (r *run) finish() Outcome {
 		cleanup()
 	}
 	r.outcome.Findings, r.outcome.Old = distinct(r.outcome.Findings), distinct(r.outcome.Old)
+	r.outcome.Notes = slices.Compact(slices.Sorted(slices.Values(r.outcome.Notes)))
 	return r.outcome
 }
 

@@ -19,17 +19,10 @@ const (
 // Append adds to the array at a path of keys those items that it lacks, making the array and the objects
 // around it as needed. Every byte that was there stays, so order, layout and line ends are kept.
 func Append(content []byte, path []string, items ...any) (merged []byte, added int, err error) {
-	text, hadBOM := strings.CutPrefix(string(content), bom)
-	if strings.Trim(text, space) == "" {
-		text = "{}\n"
-	}
-	if err := json.Unmarshal([]byte(text), new(any)); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			err = fmt.Errorf("line %d: %w", 1+strings.Count(text[:min(int(syntax.Offset), len(text))], "\n"), err)
-		}
+	doc, err := open(content)
+	if err != nil {
 		return nil, 0, err
 	}
-	doc := document{text: text, unit: indentUnit(text)}
 	for _, item := range items {
 		changed, err := doc.append(path, item)
 		if err != nil {
@@ -42,16 +35,56 @@ func Append(content []byte, path []string, items ...any) (merged []byte, added i
 	if added == 0 {
 		return content, 0, nil
 	}
-	if hadBOM {
-		doc.text = bom + doc.text
-	}
-	return []byte(doc.text), added, nil
+	return []byte(doc.bom + doc.text), added, nil
 }
 
-// document is valid JSON text.
+// Has reports whether valid settings have a top-level key.
+func Has(content []byte, key string) bool {
+	doc, err := open(content)
+	if err != nil {
+		return false
+	}
+	_, found := doc.member(doc.whole(), key)
+	return found
+}
+
+// Add puts a new key last at the top level, keeping the rest as Append does.
+func Add(content []byte, key string, value any) ([]byte, error) {
+	doc, err := open(content)
+	if err != nil {
+		return nil, err
+	}
+	name, _ := encode(key, "", "")
+	err = doc.insert(doc.whole(), 0, name+": ", value)
+	return []byte(doc.bom + doc.text), err
+}
+
+// document is a JSON object.
 type document struct {
-	text string
-	unit string // one level of indentation
+	bom, text string
+	unit      string // one level of indentation
+}
+
+func open(content []byte) (*document, error) {
+	text := strings.TrimPrefix(string(content), bom)
+	doc := &document{bom: string(content[:len(content)-len(text)]), text: text, unit: indentUnit(text)}
+	if strings.Trim(text, space) == "" {
+		doc.text = "{}\n"
+	}
+	if err := json.Unmarshal([]byte(doc.text), new(any)); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("line %d: %w", 1+strings.Count(text[:min(int(syntax.Offset), len(text))], "\n"), err)
+		}
+		return nil, err
+	}
+	if doc.text[doc.whole().start] != '{' {
+		return nil, errors.New("the top level is not an object")
+	}
+	return doc, nil
+}
+
+func (d *document) whole() span {
+	return span{len(d.text) - len(strings.TrimLeft(d.text, space)), len(strings.TrimRight(d.text, space))}
 }
 
 // span is where a value lies in the text.
@@ -67,7 +100,7 @@ func indentUnit(text string) string {
 }
 
 func (d *document) append(path []string, item any) (changed bool, err error) {
-	at := span{len(d.text) - len(strings.TrimLeft(d.text, space)), len(strings.TrimRight(d.text, space))}
+	at := d.whole()
 	for depth, key := range path {
 		if d.text[at.start] != '{' {
 			return false, fmt.Errorf("%s is not an object", describe(path[:depth]))
@@ -98,9 +131,6 @@ func (d *document) append(path []string, item any) (changed bool, err error) {
 }
 
 func describe(path []string) string {
-	if len(path) == 0 {
-		return "the top level"
-	}
 	return fmt.Sprintf("%q", strings.Join(path, "."))
 }
 

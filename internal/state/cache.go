@@ -38,3 +38,12 @@ func Remember[T any](s Store, key string, result T) {
 		_ = safefile.Write(s.cachePath(key), data, safefile.PrivateFile)
 	}
 }
+
+// Mark records that some work, named by a key like those of results, has been done.
+func (s Store) Mark(key string) { Remember(s, key+"-done", true) }
+
+// Marked reports whether Mark was called.
+func (s Store) Marked(key string) bool {
+	_, found := Recall[bool](s, key+"-done")
+	return found
+}

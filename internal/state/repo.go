@@ -4,8 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"guardrails/internal/coverage"
 	"guardrails/internal/safefile"
 )
 
@@ -25,6 +27,32 @@ type Repo struct {
 	Root        string `json:"root"`
 	LastSession string `json:"last_session,omitempty"`
 	LastGate    *Gate  `json:"last_gate,omitempty"`
+	// Coverage has each package as it was last measured.
+	Coverage map[string]coverage.Ratio `json:"coverage,omitempty"`
+	Flaky    []FlakyTest               `json:"flaky,omitempty"`
+}
+
+// FlakyTest has failed and then passed with nothing changed.
+type FlakyTest struct {
+	Dir   string    `json:"dir"`
+	Name  string    `json:"name"`
+	Times int       `json:"times"`
+	Last  time.Time `json:"last"`
+}
+
+// FlakyIndex finds a test in Flaky, or returns -1.
+func (r *Repo) FlakyIndex(dir, name string) int {
+	return slices.IndexFunc(r.Flaky, func(test FlakyTest) bool { return test.Dir == dir && test.Name == name })
+}
+
+// AddFlaky counts a test's failure by chance, and forgets the tests that have long had none.
+func (r *Repo) AddFlaky(dir, name string, now time.Time) {
+	r.Flaky = slices.DeleteFunc(r.Flaky, func(test FlakyTest) bool { return now.Sub(test.Last) > KeepSessions })
+	at := r.FlakyIndex(dir, name)
+	if at < 0 {
+		at, r.Flaky = len(r.Flaky), append(r.Flaky, FlakyTest{Dir: dir, Name: name})
+	}
+	r.Flaky[at].Times, r.Flaky[at].Last = r.Flaky[at].Times+1, now
 }
 
 // Gate sums up a verdict.

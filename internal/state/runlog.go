@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"guardrails/internal/coverage"
 	"guardrails/internal/safefile"
 )
 
@@ -33,6 +34,7 @@ type Run struct {
 	Files        int            `json:"files,omitempty"`
 	Milliseconds int64          `json:"ms,omitempty"`
 	Findings     map[string]int `json:"findings,omitempty"` // by check and rule
+	Coverage     coverage.Ratio `json:"coverage,omitzero"`  // of all packages measured so far
 
 	// Action is what a guard or the gate did: deny, ask, warn, block, hand back or yield.
 	Action string `json:"action,omitempty"`

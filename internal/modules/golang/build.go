@@ -16,6 +16,7 @@ import (
 
 	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
+	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
 )
 
@@ -23,7 +24,7 @@ import (
 type listed struct {
 	Dir, ImportPath, Name, ForTest                       string
 	GoFiles, CgoFiles                                    []string
-	Imports, TestImports, XTestImports                   []string
+	Imports, TestImports, XTestImports, Deps             []string
 	EmbedPatterns, TestEmbedPatterns, XTestEmbedPatterns []string
 	Error                                                *listError
 	DepsErrors                                           []*listError
@@ -47,6 +48,7 @@ func decodeAll[T any](data []byte) ([]T, error) {
 func (u unit) buildCheck(dependents bool) modules.Check {
 	return modules.Check{
 		Name: "go build", Scope: u.scope(), Stage: modules.Build, Dependents: dependents,
+		Inputs: func(t tree.Tree, key io.Writer) bool { return u.in(t).inputs(t, key, toolmgr.Go) },
 		Run: func(ctx context.Context, target modules.Target) (modules.Result, error) {
 			return u.in(target.Tree).build(ctx, target.Tree)
 		},
@@ -108,13 +110,7 @@ func (u unit) buildResult(findings []feedback.Finding) modules.Result {
 
 // refusal reads a go command that gave up as a whole, which is a finding if it is about the module's files.
 func (u unit) refusal(out output) (modules.Result, error) {
-	var lines []string
-	for line := range strings.Lines(string(out.Stderr)) {
-		if !strings.HasPrefix(line, "go: downloading ") {
-			lines = append(lines, line)
-		}
-	}
-	text := strings.Join(lines, "")
+	text := string(withoutDownloads(out.Stderr))
 	if !strings.Contains(text, "go.mod") && !strings.Contains(text, "go.sum") && !strings.Contains(text, "go.work") {
 		return modules.Result{}, out.Failure()
 	}

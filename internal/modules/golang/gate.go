@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
 	"guardrails/internal/modules"
 )
 
-// Gate plans the build, vet, golangci-lint and tests of the touched packages, and the build and tests of their dependents.
+// Gate plans the build, lint and tests of the touched packages, the build and tests of their dependents,
+// and the checks of their modules' requirements.
 func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput) (modules.GateResult, error) {
 	g, err := loadGraph(ctx, env, in.Files)
 	if err != nil {
@@ -19,11 +21,11 @@ func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput)
 		}
 		return modules.GateResult{}, err
 	}
-	p := plan{graph: g, in: in}
+	p := plan{graph: g, in: in, needs: map[string]requirements{}}
 	p.addSources()
 	p.addOtherFiles()
-	p.addDependents()
-	return p.checks(), nil
+	p.addDependents(ctx)
+	return p.checks(ctx), nil
 }
 
 // plan sorts packages by what must be checked in them.
@@ -37,7 +39,8 @@ type plan struct {
 	callers    []unit // they use an API that changed, which can give them new lint findings
 	// changed and changedAPI hold import paths.
 	changed, changedAPI []string
-	planned             map[string]bool // folders that are tested
+	planned             map[string]bool         // folders that are tested
+	needs               map[string]requirements // by module folder
 }
 
 func (p *plan) addSources() {
@@ -99,13 +102,17 @@ func (p *plan) addOtherFiles() {
 	}
 }
 
-func (p *plan) addDependents() {
+func (p *plan) addDependents(ctx context.Context) {
 	vendorSeen := false
 	var governed []*node
 	for _, file := range p.in.Files {
-		if vendored := within(file, "vendor"); isManifest(file) && !vendored || vendored && !vendorSeen {
+		if vendored := within(file, "vendor"); path.Base(file) == "go.work" || vendored && !vendorSeen {
 			governed, vendorSeen = append(governed, p.governed(file)...), vendorSeen || vendored
 		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(p.modules)) {
+		p.needs[dir] = requirementsOf(p.env, p.modules[dir], p.in)
+		governed = append(governed, p.users(ctx, p.modules[dir], p.needs[dir])...)
 	}
 	for _, pkg := range append(p.graph.dependents(p.changed), governed...) {
 		calls := slices.ContainsFunc(pkg.Imports, func(imported string) bool { return slices.Contains(p.changedAPI, imported) })
@@ -116,14 +123,15 @@ func (p *plan) addDependents() {
 	}
 }
 
-func (p *plan) checks() modules.GateResult {
+func (p *plan) checks(ctx context.Context) modules.GateResult {
 	var result modules.GateResult
 	add := func(checks ...modules.Check) { result.Checks = append(result.Checks, checks...) }
 	lint := p.env.Config.Languages[name].Lint
-	for _, module := range p.modules {
-		if p.manifestChanged(module) {
-			add(unit{env: p.env, module: module}.loadCheck())
-		}
+	covers, race := p.covered(), len(p.planned) > 0 && racesDetected(ctx, p.env)
+	tests := func(u unit, dependents bool) { add(suite{unit: u, race: race, covers: covers}.checks(dependents)...) }
+	result.Untested = slices.DeleteFunc(slices.Clone(covers), func(dir string) bool { return slices.ContainsFunc(p.env.Tree.FilesIn(dir), isTest) })
+	for _, dir := range slices.Sorted(maps.Keys(p.modules)) {
+		add(p.moduleChecks(p.modules[dir])...)
 	}
 	for _, u := range p.edited {
 		add(u.buildCheck(false))
@@ -137,7 +145,7 @@ func (p *plan) checks() modules.GateResult {
 			add(u.lintCheck(false))
 		}
 		if u.variant == (variant{}) {
-			add(u.testChecks(false)...)
+			tests(u, false)
 		} else if u.variant.platform == "" && u.hasOwnTests() {
 			result.Gaps = append(result.Gaps, fmt.Sprintf(
 				"the tests behind the build tag %s were compiled but not run; to run them, add it to languages.go.tags", u.variant.tags))
@@ -145,11 +153,11 @@ func (p *plan) checks() modules.GateResult {
 	}
 	for _, u := range p.retested {
 		add(u.buildCheck(false))
-		add(u.testChecks(false)...)
+		tests(u, false)
 	}
 	for _, u := range p.dependents {
 		add(u.buildCheck(true))
-		add(u.testChecks(true)...)
+		tests(u, true)
 	}
 	for _, u := range p.callers {
 		if lint {
@@ -157,6 +165,45 @@ func (p *plan) checks() modules.GateResult {
 		}
 	}
 	return result
+}
+
+// covered lists the touched packages all of whose tests go test runs.
+func (p *plan) covered() (dirs []string) {
+	for _, u := range slices.Concat(p.edited, p.retested) {
+		if u.variant != (variant{}) || u.module.loose || !p.env.Config.Coverage.Enabled {
+			continue
+		}
+		for _, dir := range u.dirs {
+			if at := ruleFor(p.env, dir); at < 0 || runsAllTests(p.env.Config.Tests[at]) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	slices.Sort(dirs)
+	return dirs
+}
+
+// moduleChecks are those that only a change of imports or requirements can affect.
+func (p *plan) moduleChecks(module goModule) (checks []modules.Check) {
+	whole, needs := unit{env: p.env, module: module}, p.needs[module.dir]
+	if p.manifestChanged(module) {
+		checks = append(checks, whole.loadCheck())
+	}
+	if needs.untidy {
+		checks = append(checks, whole.tidyCheck())
+	}
+	for _, pkg := range p.governed(module.manifest()) {
+		if len(needs.modules) > 0 || needs.everything || slices.Contains(needs.importers, pkg.dir) {
+			whole.dirs = append(whole.dirs, pkg.dir)
+		}
+	}
+	if p.in.Whole { // nothing is newly required, and what is not reached is no fault
+		needs.modules = nil
+	}
+	if len(whole.dirs) > 0 && p.env.Config.Languages[name].Vulncheck {
+		checks = append(checks, whole.vulnCheck(needs.modules))
+	}
+	return checks
 }
 
 func (p *plan) manifestChanged(module goModule) bool {

@@ -31,7 +31,7 @@ func (Module) Match(file string) bool {
 
 // Tools lists what the module runs.
 func (Module) Tools() []toolmgr.Tool {
-	return []toolmgr.Tool{toolmgr.Go, toolmgr.GoFormatter, toolmgr.GolangciLint}
+	return []toolmgr.Tool{toolmgr.Go, toolmgr.GoFormatter, toolmgr.GolangciLint, toolmgr.Govulncheck}
 }
 
 // Standards tells the model what is done for it and what is asked of it.

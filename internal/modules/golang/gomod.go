@@ -95,6 +95,8 @@ func folderNamed(t tree.Tree, from, written string) string {
 	return t.Rel(written)
 }
 
+func (m goModule) manifest() string { return path.Join(m.dir, "go.mod") }
+
 // below returns a path from the root as one from the module's folder.
 func (m goModule) below(t tree.Tree, rel string) string {
 	return tree.Tree{Root: t.Abs(m.dir)}.Rel(t.Abs(rel))

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -30,6 +31,8 @@ func TestCompilerOutputBecomesFindings(t *testing.T) {
 
 func TestACutOffRunKeepsItsFailuresAndNamesWhatHung(t *testing.T) {
 	runs, _ := readTestEvents([]byte(testStream))
+	runs[0].hungBefore, runs[0].tests[2].started = time.Now().Add(-time.Minute), time.Now()
+	runs[0].tests[1].started = time.Now()
 	assert.Equal(t, []string{"TestSlow/sub"}, runs[0].stuck())
 	findings := runs[0].findings(output{tree: tree.Tree{Root: t.TempDir()}})
 	if assert.Len(t, findings, 1) {
@@ -38,8 +41,8 @@ func TestACutOffRunKeepsItsFailuresAndNamesWhatHung(t *testing.T) {
 }
 
 func TestAnAssertionLibrarysFailureFitsOneLine(t *testing.T) {
-	var finding feedback.Finding
-	new(packageRun).describe(&finding, output{tree: tree.Tree{Root: t.TempDir()}}, "TestA", []string{
+	finding := feedback.Finding{Message: "TestA failed"}
+	new(packageRun).describeLog(&finding, output{tree: tree.Tree{Root: t.TempDir()}}, []string{
 		"a_test.go:2: setting up", "a_test.go:3:", "Error Trace:\t/x/a_test.go:3", "Error:      \tNot equal:", "expected: 1", "actual  : 2", "Test:       \tTestA",
 	})
 	assert.Equal(t, "TestA failed: Not equal: expected: 1 actual : 2", finding.Message)
@@ -70,6 +73,8 @@ func FuzzToolOutput(f *testing.F) {
 	f.Add([]byte(testStream))
 	f.Add([]byte(`{"Issues":[{"FromLinter":"govet","Text":"printf: x","Pos":{"Filename":"a.go","Line":1}}],"Report":{}}`))
 	f.Add([]byte("# a\n{\n\t\"a\": {}\n}\n"))
+	f.Add([]byte("+++ tidy/go.mod\n-require a.b/c v1.0.0 // indirect\n+require a.b/c v1.0.0\n"))
+	f.Add([]byte("package a // a.go:1.2,3.4 1 1\nfunc (t *T[K]) f() { if a { b() } else if c { d() } }\n"))
 	out := output{tree: tree.Tree{Root: f.TempDir()}}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		findings := out.buildErrors(string(data), "fallback")
@@ -77,6 +82,8 @@ func FuzzToolOutput(f *testing.F) {
 		for _, run := range runs {
 			findings = append(findings, run.findings(out)...)
 		}
+		findings = append(findings, tidyFindings(".", data, data)...)
+		statementsOf(data, coveredRanges(data)["a.go"])
 		linted, _ := readLintReport(out, data)
 		for _, finding := range append(findings, linted.Findings...) {
 			assert.NotEmpty(t, finding.Check)

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
@@ -19,69 +21,57 @@ import (
 // maxCrashes is how many crashing tests of one package are stepped over to reach the rest.
 const maxCrashes = 5
 
-// testChecks splits the unit by the config's rules for tests.
-func (u unit) testChecks(dependents bool) []modules.Check {
-	byRule := map[int][]string{}
-	for _, dir := range u.dirs {
-		rule := u.env.Config.TestRuleFor(dir)
-		for _, file := range u.env.Tree.FilesIn(dir) {
-			if isSource(file) {
-				rule = max(rule, u.env.Config.TestRuleFor(file))
-			}
-		}
-		byRule[rule] = append(byRule[rule], dir)
+func (s suite) run(ctx context.Context, target modules.Target) (modules.Result, error) {
+	if s.unit = s.suspected(target).in(target.Tree); !target.Again {
+		return s.test(ctx, target.Tree)
 	}
-	var checks []modules.Check
-	for _, at := range slices.Sorted(maps.Keys(byRule)) {
-		var flags []string
-		if at >= 0 {
-			rule := u.env.Config.Tests[at]
-			if flags = rule.Flags; rule.Skip {
-				continue
-			} else if rule.Command != "" {
-				checks = append(checks, modules.CommandCheck(u.env, rule, dependents))
-				continue
-			}
-		}
-		part := u.with(byRule[at])
-		checks = append(checks, modules.Check{
-			Name: "go test", Scope: part.scope(), Stage: modules.Test, Dependents: dependents, OnDisk: true,
-			Run: func(ctx context.Context, target modules.Target) (modules.Result, error) {
-				return part.suspected(target).in(target.Tree).test(ctx, target.Tree, flags)
-			},
-		})
+	s.flags = append(slices.Clip(s.flags), "-count=1")
+	var names []string
+	for _, suspect := range target.Suspects {
+		top, _, _ := strings.Cut(suspect.Subject, "/")
+		names = append(names, top)
 	}
-	return checks
+	if len(names) > 0 {
+		// Tests that fail alone too spare the whole run. One that passes alone may fail only after another.
+		alone := s
+		alone.flags = append(slices.Clip(s.flags), "-run=^("+strings.Join(names, "|")+")$")
+		result, err := alone.test(ctx, target.Tree)
+		if passed, _ := feedback.Split(target.Suspects, result.Findings); err != nil || len(passed) == 0 {
+			return result, err
+		}
+	}
+	return s.test(ctx, target.Tree)
 }
 
-// suspected narrows a baseline run to the packages that fail today, and those that a failing test may have moved from.
+// suspected narrows a run to the packages that fail today, and those that a failing test may have moved from.
 // It runs them whole, since a test can fail only after another.
 func (u unit) suspected(target modules.Target) unit {
 	if target.Suspects == nil {
 		return u
 	}
 	return u.with(slices.DeleteFunc(slices.Clone(u.dirs), func(dir string) bool {
+		declared := declarationsIn(target.Tree, dir)
 		return !slices.ContainsFunc(target.Suspects, func(f feedback.Finding) bool {
 			top, _, _ := strings.Cut(f.Subject, "/")
-			_, line := declarationOf(target.Tree, dir, top)
-			return line > 0 || f.Path == dir || path.Dir(f.Path) == dir || f.Severity == feedback.Broken
+			return declared[top].Path != "" || f.Path == dir || path.Dir(f.Path) == dir || f.Severity == feedback.Broken ||
+				f.Subject == u.module.importPath(target.Tree, dir)
 		})
 	}))
 }
 
 // test runs the tests without vet, whose old findings would keep them from running.
-func (u unit) test(ctx context.Context, t tree.Tree, flags []string) (modules.Result, error) {
+func (s suite) test(ctx context.Context, t tree.Tree) (modules.Result, error) {
 	var result modules.Result
-	if len(u.dirs) == 0 {
+	if len(s.dirs) == 0 {
 		return result, nil
 	}
-	if t.Root != u.env.Tree.Root && u.importsFromWorktree(t) {
+	if t.Root != s.env.Tree.Root && s.importsFromWorktree(t) {
 		return result, errors.New("an absolute path in go.mod or go.work leads out of the temporary tree")
 	}
-	runs, err := u.testOnce(ctx, t, flags, &result)
+	runs, err := s.testOnce(ctx, t, &result)
 	// A crash ends its package's run, so an old one would hide every test after it.
 	for _, run := range runs {
-		ownSkip := slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(flag, "-skip") })
+		ownSkip := slices.ContainsFunc(s.flags, func(flag string) bool { return strings.Contains(flag, "-skip") })
 		var done []string
 		for crashes := 1; err == nil && run.crashed(); crashes++ {
 			finished := run.finished()
@@ -90,8 +80,9 @@ func (u unit) test(ctx context.Context, t tree.Tree, flags []string) (modules.Re
 				break
 			}
 			var rest []*packageRun
-			skip := "-skip=^(" + strings.Join(done, "|") + ")$"
-			if rest, err = u.with([]string{run.dir}).testOnce(ctx, t, append([]string{skip}, flags...), &result); len(rest) == 0 {
+			others := s
+			others.unit, others.flags = s.with([]string{run.dir}), append([]string{"-skip=^(" + strings.Join(done, "|") + ")$"}, s.flags...)
+			if rest, err = others.testOnce(ctx, t, &result); len(rest) == 0 {
 				break
 			}
 			run = rest[0]
@@ -108,16 +99,35 @@ func (u unit) importsFromWorktree(t tree.Tree) bool {
 }
 
 // testOnce runs go test once and adds its failures to result.
-func (u unit) testOnce(ctx context.Context, t tree.Tree, flags []string, result *modules.Result) ([]*packageRun, error) {
-	// The flags come last, where go test also accepts those that the test binary defines.
-	out, err := u.goRun(ctx, t, "test", slices.Concat([]string{"-json", "-vet=off"}, u.patterns(t), flags)...)
+func (s suite) testOnce(ctx context.Context, t tree.Tree, result *modules.Result) ([]*packageRun, error) {
+	scratch, err := os.MkdirTemp("", "guardrails-cover-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	flags, profile := append(s.buildFlags(t), "-json", "-vet=off"), filepath.Join(scratch, "profile")
+	if len(s.covers) > 0 {
+		flags = append(flags, "-coverprofile="+profile)
+	}
+	// The config's flags come last, where go test also accepts those that the test binary defines.
+	out, err := s.goRun(ctx, t, "test", slices.Concat(flags, s.patterns(t), s.flags)...)
+	if counts, missing := os.ReadFile(profile); missing == nil {
+		built := variant{}
+		if s.race {
+			built.tags = "race"
+		}
+		result.Coverage = result.Coverage.With(readCoverage(s.env, t, built, s.covers, counts))
+	}
 	runs, buildOutput := readTestEvents(out.Stdout)
-	broken := out.buildErrors(buildOutput, u.dirs[0])
-	found := u.buildResult(broken)
+	broken := out.buildErrors(buildOutput, s.dirs[0])
+	found := s.buildResult(broken)
 	var stuck []string
 	for _, run := range runs {
-		if run.dir = u.dirs[0]; !u.module.loose {
-			run.dir, _ = u.module.folderOf(run.importPath)
+		if run.dir = s.dirs[0]; !s.module.loose {
+			run.dir, _ = s.module.folderOf(run.importPath)
+		}
+		if errors.Is(err, toolmgr.ErrTimeout) {
+			run.hungBefore = time.Now().Add(-s.env.Config.Gate.Budget / 3)
 		}
 		found.Findings = append(found.Findings, run.findings(out)...)
 		stuck = append(stuck, run.stuck()...)

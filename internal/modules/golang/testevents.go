@@ -3,20 +3,18 @@ package golang
 import (
 	"bytes"
 	"encoding/json"
-	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
+	"time"
 
 	"guardrails/internal/feedback"
-	"guardrails/internal/tree"
 )
 
-// maxTestLines is how much of one test's output is kept.
-const maxTestLines = 200
+// How much of one test's output is kept.
+const (
+	maxTestLines   = 200
+	maxReportLines = 2000
+)
 
 // packageRun is what go test -json told of one package.
 type packageRun struct {
@@ -24,13 +22,17 @@ type packageRun struct {
 	buildFailed     bool
 	whole           testRun // the package's own status and output
 	tests           []*testRun
+	// hungBefore is set if we ended the run. A test that started before then, and had not ended, is taken to hang.
+	hungBefore time.Time
+	declared   map[string]feedback.Span
 }
 
 type testRun struct {
-	name     string
-	status   string // the last action: run, pause, cont, pass, fail or skip
-	lines    []string
-	panicked bool
+	name                  string
+	status                string // the last action: run, pause, cont, pass, fail or skip
+	lines                 []string
+	started               time.Time
+	panicked, raced, quit bool
 }
 
 // readTestEvents reads the stream of go test -json, which may be cut off.
@@ -38,7 +40,10 @@ func readTestEvents(stream []byte) (runs []*packageRun, buildOutput string) {
 	var build strings.Builder
 	packages, tests := map[string]*packageRun{}, map[[2]string]*testRun{}
 	for line := range bytes.Lines(stream) {
-		var event struct{ Action, Package, Test, Output, FailedBuild string }
+		var event struct {
+			Time                                       time.Time
+			Action, Package, Test, Output, FailedBuild string
+		}
 		if json.Unmarshal(line, &event) != nil {
 			continue
 		}
@@ -59,7 +64,9 @@ func readTestEvents(stream []byte) (runs []*packageRun, buildOutput string) {
 			tests[key] = &testRun{name: event.Test}
 			run.tests = append(run.tests, tests[key])
 		}
-		tests[key].add(event.Action, event.Output)
+		if tests[key].add(event.Action, event.Output); event.Action == "run" || event.Action == "cont" {
+			tests[key].started = event.Time
+		}
 	}
 	// A C compiler's warnings are build output too.
 	if !slices.ContainsFunc(runs, func(run *packageRun) bool { return run.buildFailed }) {
@@ -77,11 +84,19 @@ func (t *testRun) add(action, output string) {
 	case "output":
 		line := strings.TrimSpace(output)
 		t.panicked = t.panicked || strings.HasPrefix(output, "panic: ")
+		if strings.HasPrefix(output, "SIGQUIT: quit") {
+			t.quit, t.lines = true, nil
+		}
+		t.raced = t.raced || line == "WARNING: DATA RACE"
 		framing := slices.ContainsFunc([]string{"=== ", "--- FAIL", "--- PASS", "--- SKIP", "FAIL\t", "exit status "}, func(prefix string) bool {
 			return strings.HasPrefix(line, prefix)
 		})
-		if !framing && line != "" && line != "FAIL" {
-			if t.lines = append(t.lines, line); len(t.lines) > 2*maxTestLines { // the cause is at the end
+		// Most causes are at the end. That of a crash or a race is at the start of a long report.
+		switch reporting := t.panicked || t.raced || t.quit; {
+		case framing || line == "" || line == "FAIL" || strings.HasPrefix(line, "coverage: "):
+		case reporting && len(t.lines) > maxReportLines:
+		default:
+			if t.lines = append(t.lines, line); !reporting && len(t.lines) > 2*maxTestLines {
 				t.lines = slices.Delete(t.lines, 0, maxTestLines)
 			}
 		}
@@ -102,9 +117,14 @@ func (r *packageRun) leaves(keep func(*testRun) bool) []*testRun {
 	return slices.DeleteFunc(slices.Clone(r.tests), func(test *testRun) bool { return !keep(test) || parents[test.name] })
 }
 
+// cutOff reports whether we ended the test program.
+func (r *packageRun) cutOff() bool {
+	return !r.hungBefore.IsZero() && (r.whole.status == "" || r.stacks() != nil)
+}
+
 // stuck names what was running when the run was cut off.
 func (r *packageRun) stuck() (names []string) {
-	if r.whole.status != "" {
+	if !r.cutOff() {
 		return nil
 	}
 	for _, test := range r.leaves((*testRun).running) {
@@ -144,96 +164,29 @@ func (r *packageRun) finished() (names []string) {
 	return names
 }
 
+// hung reports whether a test had been running for long when the run was cut off.
+func (r *packageRun) hung(test *testRun) bool {
+	return test.running() && test.started.Before(r.hungBefore)
+}
+
+// stacks returns what the test program printed when it was told to quit.
+func (r *packageRun) stacks() []string {
+	for _, test := range append(slices.Clip(r.tests), &r.whole) {
+		if test.quit {
+			return test.lines
+		}
+	}
+	return nil
+}
+
 func (r *packageRun) findings(out output) []feedback.Finding {
+	blamed := r.failures()
+	if r.cutOff() {
+		blamed = r.leaves(func(test *testRun) bool { return test.status == "fail" || r.hung(test) })
+	}
 	var findings []feedback.Finding
-	for _, test := range r.failures() {
-		finding := feedback.Finding{
-			Check: "go test", Severity: feedback.Failing, Subject: test.name, Path: r.dir,
-			Hint: "fix the code, or the test if the change was meant; don't skip or delete it",
-		}
-		top, _, _ := strings.Cut(test.name, "/")
-		lines := test.lines
-		for _, parent := range r.tests { // a subtest's panic is printed under its top-level test
-			if parent.name == top && parent != test && parent.panicked {
-				lines = slices.Concat(lines, parent.lines)
-			}
-		}
-		if file, line := declarationOf(out.tree, r.dir, top); line > 0 {
-			finding.Path, finding.Line = file, line
-		}
-		title := test.name
-		if title == "" {
-			title, finding.Subject = "the test program", r.importPath
-		}
-		r.describe(&finding, out, title, lines)
-		findings = append(findings, finding)
+	for _, test := range blamed {
+		findings = append(findings, r.finding(out, test))
 	}
 	return findings
-}
-
-var (
-	loggedAt  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^:]+\.go):(\d+):(?: (.*))?$`) })
-	stackLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+\.go):(\d+)(?: \+0x[0-9a-f]+)?$`) })
-)
-
-// describe picks out of a test's output where it failed and the lines that say why.
-func (r *packageRun) describe(finding *feedback.Finding, out output, title string, lines []string) {
-	finding.Message = title + " failed"
-	crash := slices.IndexFunc(lines, func(line string) bool {
-		return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
-	})
-	if crash >= 0 {
-		finding.Message += ": " + lines[crash]
-		for _, line := range lines[crash:] {
-			frame := stackLine().FindStringSubmatch(line)
-			if frame == nil || !filepath.IsLocal(out.path(frame[1])) || !out.tree.Has(out.path(frame[1])) {
-				continue
-			}
-			if finding.Detail = append(finding.Detail, "at "+out.path(frame[1])+":"+frame[2]); len(finding.Detail) == 1 {
-				finding.Path = out.path(frame[1])
-				finding.Line, _ = strconv.Atoi(frame[2])
-			}
-		}
-		return
-	}
-
-	// t.Log and t.Error print alike, and the last word is the likeliest to be the failure.
-	start, said := 0, ""
-	for i, line := range slices.Backward(lines) {
-		if logged := loggedAt().FindStringSubmatch(line); logged != nil {
-			if file := path.Join(r.dir, path.Base(logged[1])); out.tree.Has(file) {
-				finding.Path = file
-				finding.Line, _ = strconv.Atoi(logged[2])
-			}
-			start, said = i+1, logged[3]
-			break
-		}
-	}
-	for _, line := range slices.Concat(lines[start:], lines[:max(start-1, 0)]) {
-		if !strings.HasPrefix(line, "Error Trace:") && !strings.HasPrefix(line, "Test:") { // testify's repeat the heading
-			finding.Detail = append(finding.Detail, strings.ReplaceAll(line, out.tree.Root+"/", ""))
-		}
-	}
-	if said == "" && start > 0 && start < len(lines) { // an assertion library starts on the next line
-		taken := min(len(finding.Detail), 3)
-		said = strings.TrimPrefix(strings.Join(strings.Fields(strings.Join(finding.Detail[:taken], " ")), " "), "Error: ")
-		finding.Detail = finding.Detail[taken:]
-	}
-	if said != "" {
-		finding.Message += ": " + said
-	}
-}
-
-// declarationOf finds a test function among a package's test files.
-func declarationOf(t tree.Tree, dir, function string) (file string, line int) {
-	for _, file := range t.FilesIn(dir) {
-		if !isTest(file) {
-			continue
-		}
-		content, _ := t.ReadFile(file)
-		if at := bytes.Index(content, []byte("\nfunc "+function+"(")); at >= 0 {
-			return file, bytes.Count(content[:at], []byte("\n")) + 2
-		}
-	}
-	return "", 0
 }

@@ -142,8 +142,11 @@ func (u unit) goRun(ctx context.Context, t tree.Tree, subcommand string, args ..
 		}
 		flags = append(flags, "-overlay="+filepath.Join(dir, "overlay.json"))
 	}
+	// A program under the race detector would sleep for a second as it ends.
+	race := "GORACE=" + strings.TrimSpace("atexit_sleep_ms=0 "+u.env.Tools.Getenv("GORACE"))
 	out.Output, err = u.env.Tools.Run(ctx, toolmgr.Command{
-		Path: goPath, Args: append(flags, args...), Dir: t.Abs(u.module.dir), Env: append(u.module.env(t), u.variant.env()...),
+		Path: goPath, Args: append(flags, args...), Dir: t.Abs(u.module.dir), Env: slices.Concat(u.module.env(t), u.variant.env(), []string{race}),
+		QuitFirst: subcommand == "test",
 	})
 	return out, err
 }

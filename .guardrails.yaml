@@ -1,0 +1,13 @@
+# yaml-language-server: $schema=schema/guardrails.schema.json
+version: 1
+preset: strict
+exclude: [testdata/]
+gate:
+  budget: 25m
+languages:
+  go:
+    tags: [realtools]
+tests:
+  # These drive real clients and peers, in "task e2e" and "task bench".
+  - {path: /e2e, skip: true}
+  - {path: /bench, skip: true}

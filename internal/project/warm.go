@@ -1,0 +1,26 @@
+package project
+
+import (
+	"context"
+
+	"guardrails/internal/changes"
+	"guardrails/internal/toolmgr"
+)
+
+// WarmGateSoon has another process run WarmGate, in place of any that is still at an earlier edit.
+func (p *Project) WarmGateSoon(session string) {
+	if p.Repo == nil || !p.Config.Tools.WarmUp {
+		return
+	}
+	p.Runner().Overtake()
+	p.Tools().WarmUp("gate "+p.Root, toolmgr.Command{
+		Path: p.Self, Args: []string{"gate", "--warm"}, Dir: p.Root, Env: []string{claudeSession + "=" + session},
+	})
+}
+
+// WarmGate fills the caches for a session's next gate. It only reads the journal, since the agent works on meanwhile.
+func (p *Project) WarmGate(ctx context.Context, session string) {
+	if work := p.Journal(session).Glimpse().Work(changes.Agent{Session: session}); work.Pending && !p.Store.Session(session).Paused {
+		p.Runner().Warm(ctx, p.WorkChange(ctx, work))
+	}
+}
