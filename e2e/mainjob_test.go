@@ -26,11 +26,24 @@ func TestTheMainJobOnARealRepository(t *testing.T) {
 			w := newWorld(t)
 			w.must("git", "clone", "-q", "--", source, w.home+"/clone")
 			w.repo = w.home + "/clone"
-			w.configure("gate: {budget: 7m}\nedit: {budget: 3m}")
+			w.configure("gate: {budget: 7m}\nedit: {budget: 3m}\ntools: {warm_up: true}")
 			playMainJob(w)
 		})
 	}
 }
+
+const greetingTest = `
+
+import "testing"
+
+func TestGreeting(t *testing.T) {
+	t.Parallel()
+
+	if got := Greeting("you"); got != "hello, \"you\"!" {
+		t.Error(got)
+	}
+}
+`
 
 func playMainJob(w *world) {
 	t := w.t
@@ -52,14 +65,15 @@ func playMainJob(w *world) {
 
 	shown := w.claude().prompt("Add a greeting.",
 		loosen, add, suppress, w.edit(file, `fmt.Sprintf("hello, %d!", name)`, `fmt.Sprintf("hello, %q!", name)`),
-		bash("cat >> "+file+" <<'END'\n"+broken+"END"), blocked, w.edit(file, broken, ""), say("Done now."))
+		bash("cat >> "+file+" <<'END'\n"+broken+"END"), blocked, w.edit(file, broken, ""),
+		w.write(strings.TrimSuffix(file, ".go")+"_test.go", header+"package "+pkg.Name+greetingTest), say("Done now."))
 
 	assert.Contains(t, loosen.asked, ".guardrails.yaml")
 	assert.Contains(t, formatted, "func Greeting(name string) string {\n\treturn")
 	assert.Contains(t, add.reply, findingAt)
 	assert.Contains(t, suppress.reply, "nolint")
 	assert.Contains(t, blocked.reply, `hello, "tests"!`)
-	assert.Equal(t, "?? "+file, w.sh("git status --porcelain"))
+	assert.Equal(t, "?? "+file+"\n?? "+strings.TrimSuffix(file, ".go")+"_test.go", w.sh("git status --porcelain"))
 	w.requirePassed(shown)
 }
 

@@ -30,7 +30,7 @@ var suite struct {
 	dir       string // removed at the end
 	checkout  string // a repository that holds the working tree's files, with dist/ built
 	pluginURL string // serves checkout
-	path      string // the system's programs, Go and golangci-lint, and no client
+	path      string // the system's programs, Go and its linters, and no client
 	lintCache string
 	claude    string
 	codex     string
@@ -86,7 +86,7 @@ func linkPrograms() error {
 		return err
 	}
 	var programs []string
-	for _, name := range []string{"go", "gofmt", "git", "golangci-lint"} {
+	for _, name := range []string{"go", "gofmt", "git", "golangci-lint", "govulncheck"} {
 		program, err := exec.LookPath(name)
 		if err != nil {
 			return fmt.Errorf("the suite needs %s: %w", name, err)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,11 +45,13 @@ func newBareWorld(t *testing.T) *world {
 	require.NoError(t, err)
 	w.env = append(w.env,
 		"TMPDIR="+temp, "CLAUDE_CODE_TMPDIR="+temp, "XDG_RUNTIME_DIR="+temp, "GOLANGCI_LINT_CACHE="+suite.lintCache,
+		"GOVULNDB=file://"+t.TempDir(), // an empty database
 		// Until a session has its scripted API, the client's calls get a 404 from loopback.
 		"ANTHROPIC_BASE_URL="+suite.pluginURL+"/no-api",
 		"CLAUDE_CONFIG_DIR="+filepath.Join(w.home, ".claude"), "ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_MAX_RETRIES=0",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1")
 	require.NoError(t, os.CopyFS(w.repo, os.DirFS("testdata/shop")))
+	w.configure("")
 	w.sh("git init -q -b main")
 	w.commit()
 	return w
@@ -138,7 +141,11 @@ func (w *world) saveProgram(path, script string) {
 }
 
 // configure writes the user's own config, which needs no trust.
+// Unless it says otherwise there is no warm-up, which would outlive the test.
 func (w *world) configure(yaml string) {
+	if !strings.Contains(yaml, "tools:") {
+		yaml += "\ntools: {warm_up: false}"
+	}
 	w.save(filepath.Join(w.home, ".config", "guardrails", "config.yaml"), "version: 1\n"+yaml+"\n")
 }
 

@@ -13,8 +13,8 @@ import (
 
 // The linter is off, since it may still be installing, and a cold Go cache must not use up a budget.
 const scratchConfig = `version: 1
-languages: {go: {lint: false}}
-tools: {install: false}
+languages: {go: {lint: false, race: false, vulncheck: false}}
+tools: {install: false, warm_up: false}
 edit: {budget: 5m}
 gate: {budget: 5m}
 `
