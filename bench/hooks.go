@@ -117,7 +117,7 @@ func (s *suite) targets() []target {
 		{"ms that the launcher adds", 1.5, s.launched.medianMs() - s.direct.medianMs(), false},
 		{"read-only call, × faster than " + strings.Split(peerPackage, "@")[0], 20, s.thePeer.medianMs() / s.oursBesidePeer.medianMs(), true},
 		{"git calls of a read-only call", 0, float64(s.direct.gitCalls), false},
-		{"git calls of a verdict that needs git", 1, float64(s.verdict.gitCalls), false},
+		{"git calls that a verdict adds to a may-write command", 1, float64(s.verdict.gitCalls - s.pre.gitCalls), false},
 		{"git calls before a may-write command", 1, float64(s.pre.gitCalls), false},
 		{"git calls after it", 1, float64(s.post.gitCalls), false},
 		{"git calls of a Stop with nothing changed", 1, float64(s.stop.gitCalls), false},

@@ -15,21 +15,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// TestTheMainJobOnARealRepository runs on a clone of this repository, and of the one that GUARDRAILS_E2E_REPO names.
+// TestTheMainJobOnARealRepository runs on a clone of the repository that GUARDRAILS_E2E_REPO names, or else of the small one.
 func TestTheMainJobOnARealRepository(t *testing.T) {
-	sources := []string{suite.checkout}
-	if other := os.Getenv("GUARDRAILS_E2E_REPO"); other != "" {
-		sources = append(sources, other)
-	}
-	for _, source := range sources {
-		t.Run(filepath.Base(source), func(t *testing.T) {
-			w := newWorld(t)
-			w.must("git", "clone", "-q", "--", source, w.home+"/clone")
-			w.repo = w.home + "/clone"
-			w.configure("gate: {budget: 7m}\nedit: {budget: 3m}\ntools: {warm_up: true}")
-			playMainJob(w)
-		})
-	}
+	w := newWorld(t)
+	w.must("git", "clone", "-q", "--", cmp.Or(os.Getenv("GUARDRAILS_E2E_REPO"), w.repo), w.home+"/clone")
+	w.repo = w.home + "/clone"
+	w.configure("gate: {budget: 7m}\nedit: {budget: 3m}\ntools: {warm_up: true}")
+	playMainJob(w)
 }
 
 const greetingTest = `

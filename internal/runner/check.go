@@ -65,7 +65,7 @@ func (r *run) perform(ctx context.Context, check modules.Check) {
 	})
 	if len(check.Covers) > 0 {
 		if r.undercounted = r.undercounted || err != nil || incomplete; result.Coverage != nil {
-			r.measured = append(r.measured, measurement{check, result.Coverage})
+			r.measured = append(r.measured, measurement{check, result.Coverage, time.Since(record.started)})
 		}
 	}
 	r.conclude(record, fresh, old, problems, result.Notes...)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"guardrails/internal/coverage"
 	"guardrails/internal/feedback"
@@ -18,7 +19,11 @@ import (
 type measurement struct {
 	check   modules.Check
 	profile coverage.Profile
+	took    time.Duration
 }
+
+// quickDependents is the most that the ratchet adds to the wait for tests of other packages.
+const quickDependents = 10 * time.Second
 
 // judgeCoverage applies the coverage rules, unless tests fail or are missing from the count.
 func (r *run) judgeCoverage(ctx context.Context) {
@@ -71,7 +76,7 @@ func newPackages(now coverage.Profile, baselines []tree.Tree) (dirs []string) {
 // ratchet judges the change against the baseline's coverage. One that cannot be measured sets no level.
 func (r *run) ratchet(ctx context.Context, change coverage.Change, baseline tree.Tree) (*coverage.Judgement, error) {
 	judgement := coverage.Judge(r.Config.Coverage, change)
-	checks := r.contributors()
+	checks := r.contributors(baseline)
 	before, err := r.measure(ctx, checks, 0, modules.Target{Tree: baseline})
 	if err != nil || !judgement.Ratchet(before) {
 		return judgement, err
@@ -89,12 +94,15 @@ func (r *run) ratchet(ctx context.Context, change coverage.Change, baseline tree
 	return judgement, nil
 }
 
-// contributors leaves out the dependents whose tests cover nothing that the touched packages' own don't.
-func (r *run) contributors() (checks []modules.Check) {
+// contributors leaves out the dependents whose tests cover nothing that the touched packages' own don't,
+// and the slow ones, without which the baseline's level can only be lower.
+func (r *run) contributors(baseline tree.Tree) (checks []modules.Check) {
 	var sum coverage.Profile
 	for _, m := range r.measured {
 		with := sum.With(m.profile)
-		if !m.check.Dependents || coverage.Sum(with.Packages()).Covered > coverage.Sum(sum.Packages()).Covered {
+		_, known := r.recallCoverage(m.check, baseline)
+		adds := coverage.Sum(with.Packages()).Covered > coverage.Sum(sum.Packages()).Covered
+		if !m.check.Dependents || adds && (known || m.took < quickDependents) {
 			checks = append(checks, m.check)
 		}
 		sum = with
