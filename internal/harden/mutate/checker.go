@@ -1,0 +1,96 @@
+package mutate
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/token"
+	"go/types"
+	"os"
+	"slices"
+
+	"guardrails/internal/harden/plan"
+
+	"golang.org/x/tools/go/gcexportdata"
+)
+
+// checker type-checks one package against the export data of its dependencies.
+type checker struct {
+	request  plan.Request
+	fset     *token.FileSet
+	imported map[string]*types.Package
+
+	pkg  *types.Package
+	info *types.Info
+}
+
+func newChecker(request plan.Request) *checker {
+	probe, integer := types.NewPackage(request.Probe, "probe"), types.Typ[types.Int]
+	one := types.NewTuple(types.NewParam(token.NoPos, probe, "", integer))
+	probe.Scope().Insert(types.NewVar(token.NoPos, probe, "Active", integer))
+	probe.Scope().Insert(types.NewFunc(token.NoPos, probe, "At", types.NewSignatureType(nil, nil, nil, one, one, false)))
+	probe.MarkComplete()
+	return &checker{request: request, fset: token.NewFileSet(), imported: map[string]*types.Package{request.Probe: probe, "unsafe": types.Unsafe}}
+}
+
+// Import implements types.Importer.
+func (c *checker) Import(path string) (*types.Package, error) {
+	if pkg := c.imported[path]; pkg != nil && pkg.Complete() {
+		return pkg, nil
+	}
+	export, err := os.Open(c.request.Exports[path])
+	if err != nil {
+		return nil, fmt.Errorf("no export data: %w", err)
+	}
+	defer func() { _ = export.Close() }()
+	data, err := gcexportdata.NewReader(export)
+	if err != nil {
+		return nil, err
+	}
+	return gcexportdata.Read(data, c.fset, c.imported, path)
+}
+
+func (c *checker) check(files []*ast.File, info *types.Info, report func(types.Error)) *types.Package {
+	config := types.Config{
+		Importer: c, GoVersion: c.request.GoVersion, FakeImportC: true, Sizes: types.SizesFor("gc", build.Default.GOARCH),
+		Error: func(err error) {
+			if problem, ok := err.(types.Error); ok { //nolint:errorlint // go/types passes it unwrapped
+				report(problem)
+			}
+		},
+	}
+	pkg, _ := config.Check(c.request.ImportPath, c.fset, files, info) // each error has been reported
+	return pkg
+}
+
+// learnTypes checks the source as written. What comes from C has no type here, so errors are expected with cgo.
+func (c *checker) learnTypes(files []*ast.File) (first error) {
+	c.info = &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{}}
+	c.pkg = c.check(files, c.info, func(problem types.Error) { first = cmp.Or(first, error(problem)) })
+	usesC := slices.ContainsFunc(files, func(file *ast.File) bool {
+		return slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` })
+	})
+	if usesC {
+		return nil
+	}
+	return first
+}
+
+// is reports whether every type that t can stand for is a basic one of the given kind.
+func is(t types.Type, kind types.BasicInfo) bool {
+	if t == nil {
+		return false
+	}
+	switch under := t.Underlying().(type) {
+	case *types.Basic:
+		return under.Info()&kind != 0
+	case *types.Interface: // a constraint: its elements intersect, so one is enough
+		return slices.ContainsFunc(slices.Collect(under.EmbeddedTypes()), func(element types.Type) bool { return is(element, kind) })
+	case *types.Union:
+		return !slices.ContainsFunc(slices.Collect(under.Terms()), func(term *types.Term) bool { return !is(term.Type(), kind) })
+	}
+	return false
+}
+
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
