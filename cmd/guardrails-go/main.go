@@ -19,6 +19,7 @@ func (formatCmd) Run() error {
 func main() {
 	var cli struct {
 		Format formatCmd `cmd:"" help:"Format the files described by the JSON on stdin."`
+		Mutate mutateCmd `cmd:"" help:"Find the mutants of the package described by the JSON on stdin."`
 	}
 	command := kong.Parse(&cli, kong.Description("The Go tool behind guardrails."))
 	command.FatalIfErrorf(command.Run())

@@ -98,7 +98,12 @@ func (r *run) plan(ctx context.Context) []modules.Check {
 	return append(touched, dependents...)
 }
 
-// testTurn lets one gate at a time run tests in a repository, whose worktrees would share ports and databases.
+// LockTests lets one process at a time run tests in a repository, whose worktrees would share ports and databases.
+func (r *Runner) LockTests(ctx context.Context) (unlock func(), err error) {
+	return safefile.Lock(ctx, filepath.Join(r.Repo.CommonDir, "guardrails", "tests.lock"))
+}
+
+// testTurn holds the lock on tests from a gate's first test to its last.
 type testTurn struct {
 	run    *run
 	unlock func()
@@ -109,7 +114,7 @@ func (t *testTurn) take(ctx context.Context) bool {
 		return true
 	}
 	var err error
-	if t.unlock, err = safefile.Lock(ctx, filepath.Join(t.run.Repo.CommonDir, "guardrails", "tests.lock")); err != nil {
+	if t.unlock, err = t.run.LockTests(ctx); err != nil {
 		t.run.addProblem(Problem{Text: "the tests did not get their turn: " + err.Error()})
 		t.unlock, t.run.undercounted = nil, true
 	}
