@@ -141,10 +141,12 @@ func (w *world) saveProgram(path, script string) {
 }
 
 // configure writes the user's own config, which needs no trust.
-// Unless it says otherwise there is no warm-up, which would outlive the test.
+// Unless it says otherwise there is no warm-up, which would outlive the test, and no race detector, which is slow to link.
 func (w *world) configure(yaml string) {
-	if !strings.Contains(yaml, "tools:") {
-		yaml += "\ntools: {warm_up: false}"
+	for key, setting := range map[string]string{"tools:": " {warm_up: false}", "languages:": " {go: {race: false}}"} {
+		if !strings.Contains(yaml, key) {
+			yaml += "\n" + key + setting
+		}
 	}
 	w.save(filepath.Join(w.home, ".config", "guardrails", "config.yaml"), "version: 1\n"+yaml+"\n")
 }
