@@ -16,10 +16,13 @@ func (formatCmd) Run() error {
 	return goformat.Serve(os.Stdin, os.Stdout)
 }
 
+type checkCmd struct{}
+
 func main() {
 	var cli struct {
 		Format formatCmd `cmd:"" help:"Format the files described by the JSON on stdin."`
 		Mutate mutateCmd `cmd:"" help:"Find the mutants of the package described by the JSON on stdin."`
+		Check  checkCmd  `cmd:"" help:"Type-check and lint the packages described by the JSON on stdin."`
 	}
 	command := kong.Parse(&cli, kong.Description("The Go tool behind guardrails."))
 	command.FatalIfErrorf(command.Run())

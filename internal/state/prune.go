@@ -26,18 +26,8 @@ func (s Store) Prune() {
 	if safefile.Write(marker, nil, safefile.PrivateFile) != nil {
 		return
 	}
-	removeOlder(filepath.Join(s.Dir, "sessions"), KeepSessions)
-	removeOlder(filepath.Join(s.Dir, "cache"), keepCache)
-	removeOlder(filepath.Join(s.Dir, "tmp"), keepScratch)
-	removeOlder(filepath.Join(s.Dir, "repos"), keepRecords)
-}
-
-// removeOlder goes by the entries' own times. A folder's changes with every rename into it.
-func removeOlder(dir string, keep time.Duration) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keep {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
-		}
-	}
+	safefile.RemoveOlder(filepath.Join(s.Dir, "sessions"), KeepSessions)
+	safefile.RemoveOlder(filepath.Join(s.Dir, "cache"), keepCache)
+	safefile.RemoveOlder(filepath.Join(s.Dir, "tmp"), keepScratch)
+	safefile.RemoveOlder(filepath.Join(s.Dir, "repos"), keepRecords)
 }
