@@ -3,6 +3,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
+	"guardrails/internal/goanalysis"
 	"guardrails/internal/goformat"
 )
 
@@ -20,7 +22,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"guardrails": main,
 		"guardrails-go": func() {
-			if goformat.Serve(os.Stdin, os.Stdout) != nil {
+			serve := map[string]func(io.Reader, io.Writer) error{"format": goformat.Serve, "check": goanalysis.Serve}[os.Args[1]]
+			if serve(os.Stdin, os.Stdout) != nil {
 				os.Exit(1)
 			}
 		},

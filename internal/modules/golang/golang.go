@@ -1,5 +1,5 @@
-// Package golang is the Go module: gofumpt and goimports as the fix, go vet as the check, and the
-// build, the tests and golangci-lint at the gate.
+// Package golang is the Go module: gofumpt and goimports as the fix, the standard linters as the check, and
+// the build, the tests and golangci-lint at the gate.
 package golang
 
 import (
@@ -36,9 +36,13 @@ func (Module) Tools() []toolmgr.Tool {
 
 // Standards tells the model what is done for it and what is asked of it.
 func (Module) Standards(cfg config.Config) string {
-	text := "Go: each edit is checked with go vet."
+	checker := "go vet"
+	if cfg.Languages[name].Lint {
+		checker = "go vet, staticcheck, errcheck and ineffassign"
+	}
+	text := "Go: each edit is checked with " + checker + "."
 	if cfg.Languages[name].Format {
-		text = "Go: each edit is formatted, gets its missing imports and is checked with go vet, so don't run those yourself."
+		text = "Go: each edit is formatted, gets its missing imports and is checked with " + checker + ", so don't run those yourself."
 	}
 	text += " At the end of a turn the changed packages and their dependents must build and pass their tests"
 	if cfg.Languages[name].Lint {
@@ -47,7 +51,7 @@ func (Module) Standards(cfg config.Config) string {
 	return text + "."
 }
 
-// Check vets the packages of edited files.
+// Check type-checks and lints the packages of edited files.
 func (Module) Check(_ context.Context, env modules.Env, files []string) []modules.Check {
 	var checks []modules.Check
 	for _, unit := range unitsOf(env, files) {

@@ -13,6 +13,7 @@ import (
 
 	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
+	"guardrails/internal/modules/golang/protocol"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
 )
@@ -62,7 +63,7 @@ func (u unit) lint(ctx context.Context, t tree.Tree) (modules.Result, error) {
 	switch cfg := readLintConfig(t, u.module.dir); {
 	case cfg.path == "":
 		args = append(args, "--no-config")
-	case cfg.isVersion1():
+	case cfg.IsVersion1():
 		migrated, err := u.migrate(ctx, binary, t, cfg.path, scratch)
 		if err != nil {
 			return modules.Result{}, err
@@ -137,23 +138,25 @@ func readLintReport(out output, data []byte) (modules.Result, error) {
 	}
 	var result modules.Result
 	for _, issue := range report.Issues {
-		file, rule, message := out.path(issue.Pos.Filename), issue.FromLinter, issue.Text
-		check, text, hasCheck := strings.Cut(message, ": ")
-		hasCheck = hasCheck && !strings.Contains(check, " ")
-		switch {
-		case issue.FromLinter == "typecheck": // the build reports it better
+		if issue.FromLinter == "typecheck" { // the build reports it better
 			result.Incomplete = "it does not compile"
-			continue
-		case issue.FromLinter == "govet" && hasCheck:
-			result.Findings = append(result.Findings, vetFinding(file, issue.Pos.Line, check, text))
-			continue
-		case hasCheck:
-			rule, message = rule+" "+check, text
+		} else if !strings.Contains(issue.Text, "(related information): ") { // a second place of another issue
+			result.Findings = append(result.Findings, lintFinding(out.path(issue.Pos.Filename), issue.Pos.Line, issue.FromLinter, issue.Text))
 		}
-		result.Findings = append(result.Findings, feedback.Finding{
-			Check: lintName, Rule: rule, Severity: feedback.Unclean, Path: file, Line: issue.Pos.Line, Message: message,
-			Hint: "fix the cause; a suppression needs the user's approval",
-		})
 	}
 	return result, nil
+}
+
+// lintFinding is the same for an issue whether golangci-lint, go vet or guardrails-go found it.
+func lintFinding(file string, line int, linter, text string) feedback.Finding {
+	if check, message, found := strings.Cut(text, ": "); found && !strings.Contains(check, " ") {
+		if linter == protocol.Govet {
+			return vetFinding(file, line, check, message)
+		}
+		linter, text = linter+" "+check, message
+	}
+	return feedback.Finding{
+		Check: lintName, Rule: linter, Severity: feedback.Unclean, Path: file, Line: line, Message: text,
+		Hint: "fix the cause; a suppression needs the user's approval",
+	}
 }

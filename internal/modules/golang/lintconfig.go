@@ -3,44 +3,19 @@ package golang
 import (
 	"os"
 	"path"
-	"slices"
 
+	"guardrails/internal/feedback"
+	"guardrails/internal/modules/golang/lintrules"
+	"guardrails/internal/modules/golang/protocol"
 	"guardrails/internal/tree"
-
-	"go.yaml.in/yaml/v3"
 )
 
-// lintConfig is the part of a golangci-lint config that bears on our own fix and check. It wins over our defaults.
+// lintConfig is the golangci-lint config that governs a module. It wins over our defaults.
 type lintConfig struct {
+	lintrules.Config
 	path string // from the root; empty if there is none
-
-	Version any `yaml:"version"`
-	Linters struct {
-		Default    string   `yaml:"default"`
-		DisableAll bool     `yaml:"disable-all"`
-		Enable     []string `yaml:"enable"`
-		Disable    []string `yaml:"disable"`
-		Settings   struct {
-			Govet vetSettings `yaml:"govet"`
-		} `yaml:"settings"`
-	} `yaml:"linters"`
-	Formatters struct {
-		Enable   []string `yaml:"enable"`
-		Settings struct {
-			Goimports struct {
-				LocalPrefixes []string `yaml:"local-prefixes"`
-			} `yaml:"goimports"`
-		} `yaml:"settings"`
-	} `yaml:"formatters"`
-	Version1Settings struct {
-		Govet vetSettings `yaml:"govet"`
-	} `yaml:"linters-settings"`
-}
-
-type vetSettings struct {
-	DisableAll bool     `yaml:"disable-all"`
-	Enable     []string `yaml:"enable"`
-	Disable    []string `yaml:"disable"`
+	// unreadable is for golangci-lint itself to explain.
+	unreadable bool
 }
 
 // readLintConfig looks where golangci-lint does: in dir, the folders above it, and the home folder.
@@ -50,32 +25,32 @@ func readLintConfig(t tree.Tree, dir string) lintConfig {
 	var found bool
 	if cfg.path, found = t.Nearest(dir, names...); !found {
 		if home, err := os.UserHomeDir(); err == nil {
-			cfg.path, _ = t.Nearest(t.Rel(home), names...)
+			cfg.path, found = t.Nearest(t.Rel(home), names...)
 		}
 	}
-	// golangci-lint itself reports a broken file, and is alone in reading a TOML one.
-	if content, err := t.ReadFile(cfg.path); err == nil && path.Ext(cfg.path) != ".toml" {
-		if yaml.Unmarshal(content, &cfg) == nil && cfg.Version == nil {
-			cfg.Version = 1
+	if found {
+		content, err := t.ReadFile(cfg.path)
+		if err == nil {
+			cfg.Config, err = lintrules.Parse(cfg.path, content)
 		}
+		cfg.unreadable = err != nil
 	}
 	return cfg
 }
 
-func (c lintConfig) isVersion1() bool { return c.Version == 1 }
-
-func (c lintConfig) wantsVet(analyzer string) bool {
-	optIn := c.Linters.DisableAll || c.Linters.Default == "none" || c.Linters.Default == "fast"
-	if slices.Contains(c.Linters.Disable, "govet") || optIn && !slices.Contains(c.Linters.Enable, "govet") {
-		return false
+// findings are what golangci-lint would make of some issues, if it ran in dir.
+func (c lintConfig) findings(t tree.Tree, dir string, issues []protocol.Issue) (findings []feedback.Finding) {
+	switch c.Run.RelativePathMode {
+	case "", "cfg":
+		dir = path.Dir(c.path)
+	case "gitroot":
+		dir = "."
 	}
-	return !slices.ContainsFunc([]vetSettings{c.Linters.Settings.Govet, c.Version1Settings.Govet}, func(vet vetSettings) bool {
-		return slices.Contains(vet.Disable, analyzer) || vet.DisableAll && !slices.Contains(vet.Enable, analyzer)
-	})
-}
-
-// gofmtOnly reports whether the repository has chosen its formatters, and gofumpt is not among them.
-func (c lintConfig) gofmtOnly() bool {
-	chosen := slices.Concat(c.Formatters.Enable, c.Linters.Enable)
-	return !slices.Contains(chosen, "gofumpt") && (slices.Contains(chosen, "gofmt") || slices.Contains(chosen, "goimports"))
+	for _, issue := range c.Keep(issues, t.Abs(dir), func(file string) []byte {
+		content, _ := t.ReadFile(t.Rel(file))
+		return content
+	}) {
+		findings = append(findings, lintFinding(t.Rel(issue.File), issue.Line, issue.Linter, issue.Text))
+	}
+	return findings
 }

@@ -49,25 +49,6 @@ func TestAnAssertionLibrarysFailureFitsOneLine(t *testing.T) {
 	assert.Equal(t, []string{"a_test.go:2: setting up"}, finding.Detail)
 }
 
-func TestNolintCoversItsLineOrTheCodeBelowIt(t *testing.T) {
-	suppressed := suppressedLines([]byte(`package a
-
-//nolint:errcheck, govet // why
-func a() {
-	_ = 5
-}
-
-func b() {
-	_ = 9 //nolint
-	_ = 10 //nolint:errcheck
-	_ = 11 // nolintish
-}
-`))
-	for line, want := range map[int]bool{5: true, 8: false, 9: true, 10: false, 11: false} {
-		assert.Equal(t, want, suppressed(line), line)
-	}
-}
-
 func FuzzToolOutput(f *testing.F) {
 	f.Add([]byte(compilerOutput))
 	f.Add([]byte(testStream))

@@ -2,9 +2,9 @@ package golang
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"go/ast"
 	"go/parser"
 	"go/token"
 	"io"
@@ -14,6 +14,7 @@ import (
 
 	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
+	"guardrails/internal/modules/golang/protocol"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
 )
@@ -30,9 +31,9 @@ func (u unit) vetCheck() modules.Check {
 	}
 }
 
-// editCheck is vet for work in progress: it reports compile errors too, but not what is merely unused so far.
+// draftVetCheck is vet for work in progress: it reports compile errors too, but not what is merely unused so far.
 // A result is cached only if everything compiled, and so serves the gate's vet as well.
-func (u unit) editCheck() modules.Check {
+func (u unit) draftVetCheck() modules.Check {
 	check := u.vetCheck()
 	check.Run = func(ctx context.Context, target modules.Target) (modules.Result, error) {
 		t, unit := target.Tree, u.in(target.Tree)
@@ -95,17 +96,19 @@ func (u unit) vet(ctx context.Context, t tree.Tree) (modules.Result, error) {
 	}
 	// Go prints the JSON on stdout since 1.26, and before that on stderr between comments.
 	reports, err := decodeAll[map[string]map[string]json.RawMessage](append(out.Stdout, jsonObjects(out.Stderr)...))
-	lint := readLintConfig(t, u.module.dir)
+	var issues []protocol.Issue
 	for _, report := range reports {
 		for _, analyzers := range report {
 			for analyzer, raw := range analyzers {
-				if lint.wantsVet(analyzer) {
-					result.Findings = append(result.Findings, vetFindings(out, analyzer, raw)...)
-				}
+				issues = append(issues, vetIssues(out, analyzer, raw)...)
 			}
 		}
 	}
-	result.Findings = withoutSuppressed(t, result.Findings)
+	// A file is vetted once for its package and once for its tests.
+	slices.SortFunc(issues, func(a, b protocol.Issue) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Text, b.Text))
+	})
+	result.Findings = readLintConfig(t, u.module.dir).findings(t, u.module.dir, slices.Compact(issues))
 	return result, err
 }
 
@@ -120,17 +123,16 @@ func jsonObjects(mixed []byte) (objects []byte) {
 	return objects
 }
 
-func vetFindings(out output, analyzer string, raw json.RawMessage) []feedback.Finding {
+func vetIssues(out output, analyzer string, raw json.RawMessage) (issues []protocol.Issue) {
 	var diagnostics []struct{ Posn, Message string }
 	if json.Unmarshal(raw, &diagnostics) != nil { // the analyzer's own error, which follows from a compile error
 		return nil
 	}
-	var findings []feedback.Finding
 	for _, diagnostic := range diagnostics {
 		at := out.buildErrors(diagnostic.Posn+": -", "")[0]
-		findings = append(findings, vetFinding(at.Path, at.Line, analyzer, diagnostic.Message))
+		issues = append(issues, protocol.Issue{File: out.tree.Abs(at.Path), Line: at.Line, Linter: protocol.Govet, Text: analyzer + ": " + diagnostic.Message})
 	}
-	return findings
+	return issues
 }
 
 func vetFinding(path string, line int, analyzer, message string) feedback.Finding {
@@ -138,60 +140,4 @@ func vetFinding(path string, line int, analyzer, message string) feedback.Findin
 		Check: vetName, Rule: analyzer, Severity: feedback.Unclean, Path: path, Line: line, Message: message,
 		Hint: "vet reports likely bugs; fix the code",
 	}
-}
-
-// withoutSuppressed drops what golangci-lint would: findings in generated files and under //nolint.
-func withoutSuppressed(t tree.Tree, findings []feedback.Finding) []feedback.Finding {
-	suppressedIn := map[string]func(line int) bool{}
-	seen := map[string]bool{} // a file is vetted once for its package and once for its tests
-	return slices.DeleteFunc(findings, func(f feedback.Finding) bool {
-		if suppressedIn[f.Path] == nil {
-			content, _ := t.ReadFile(f.Path)
-			suppressedIn[f.Path] = suppressedLines(content)
-		}
-		repeated := seen[f.String()]
-		seen[f.String()] = true
-		return repeated || suppressedIn[f.Path](f.Line)
-	})
-}
-
-// suppressedLines returns a test for the lines that //nolint exempts from vet: its own, and if it
-// stands alone, those of the declaration or statement below it.
-func suppressedLines(content []byte) func(line int) bool {
-	positions := token.NewFileSet()
-	file, err := parser.ParseFile(positions, "", content, parser.ParseComments|parser.SkipObjectResolution)
-	if err != nil || ast.IsGenerated(file) {
-		return func(int) bool { return err == nil }
-	}
-	var ranges [][2]int
-	for _, group := range file.Comments {
-		if !slices.ContainsFunc(group.List, silencesVet) {
-			continue
-		}
-		from, to := positions.Position(group.Pos()), positions.Position(group.End()).Line
-		below := to + 1
-		ast.Inspect(file, func(node ast.Node) bool {
-			if node != nil {
-				if start := positions.Position(node.Pos()); start.Line == below && start.Column == from.Column {
-					to = max(to, positions.Position(node.End()).Line)
-				}
-			}
-			return true
-		})
-		ranges = append(ranges, [2]int{from.Line, to})
-	}
-	return func(line int) bool {
-		return slices.ContainsFunc(ranges, func(r [2]int) bool { return r[0] <= line && line <= r[1] })
-	}
-}
-
-func silencesVet(comment *ast.Comment) bool {
-	rest, found := strings.CutPrefix(strings.TrimLeft(comment.Text, "/ "), "nolint")
-	rest, _, _ = strings.Cut(rest, "//")
-	linters, named := strings.CutPrefix(rest, ":")
-	if !named {
-		return found && (rest == "" || rest[0] == ' ')
-	}
-	names := strings.Split(feedback.Squeeze(linters), ",")
-	return found && (slices.Contains(names, "govet") || slices.Contains(names, "vet") || slices.Contains(names, "all"))
 }

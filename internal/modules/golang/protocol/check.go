@@ -23,16 +23,19 @@ type Package struct {
 	Path string `json:"path"`
 }
 
-// Settings are those of a golangci-lint config that change what a check finds. The keys are that file's.
+// Settings are those of a golangci-lint config that change what a check finds. A nil list means the default.
 type Settings struct {
-	Errcheck struct {
-		NoDefaultExclusions bool     `json:"disable-default-exclusions"`
-		TypeAssertions      bool     `json:"check-type-assertions"`
-		Blank               bool     `json:"check-blank"`
-		ExcludeFunctions    []string `json:"exclude-functions"`
-	} `json:"errcheck"`
-	DotImports  []string `json:"dot-import-whitelist"`
-	StatusCodes []string `json:"http-status-code-whitelist"`
+	Errcheck    ErrcheckSettings `json:"errcheck"`
+	DotImports  []string         `json:"dot_imports"`
+	StatusCodes []string         `json:"status_codes"`
+}
+
+// ErrcheckSettings has the keys of golangci-lint's config.
+type ErrcheckSettings struct {
+	NoDefaultExclusions bool     `json:"disable-default-exclusions"`
+	TypeAssertions      bool     `json:"check-type-assertions"`
+	Blank               bool     `json:"check-blank"`
+	ExcludeFunctions    []string `json:"exclude-functions"`
 }
 
 // CheckResponse has Issues only for those packages that compile.
@@ -42,6 +45,8 @@ type CheckResponse struct {
 	// Declined says why there is no answer, and Cold that a patient request would put that right.
 	Declined string `json:"declined"`
 	Cold     bool   `json:"cold"`
+	// Unbuilt is the answer of a build that has no analysers.
+	Unbuilt bool `json:"unbuilt"`
 }
 
 // Issue is a finding in golangci-lint's terms, before any exclusion.
