@@ -5,6 +5,7 @@ tasks:
     desc: Build the programs into dist/, as the launcher does on first use
     cmds:
       - bin/guardrails --help >/dev/null
+      - bin/guardrails --build-analysers
 
   test:
     desc: Run the tests; arguments after -- go to go test

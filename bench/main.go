@@ -21,6 +21,8 @@ type benchmark struct {
 func benchmarks() []benchmark {
 	return []benchmark{
 		{"hooks", hooks},
+		{"go-edit", goEdits},
+		{"go-findings", goFindings},
 	}
 }
 

@@ -16,9 +16,9 @@ type target struct {
 
 func printCases(title string, cases []*benchCase) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\n%s\tmedian ms\truns\tgit calls\n", title)
+	fmt.Fprintf(table, "\n%s\tmedian ms\truns\tgit calls\tpeak MB\n", title)
 	for _, c := range cases {
-		fmt.Fprintf(table, "%s\t%.2f\t%d\t%d\n", c.name, c.medianMs(), len(c.times), c.gitCalls)
+		fmt.Fprintf(table, "%s\t%.2f\t%d\t%d\t%.0f\n", c.name, c.medianMs(), len(c.times), c.gitCalls, c.peakMB)
 	}
 	_ = table.Flush()
 }

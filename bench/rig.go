@@ -25,8 +25,9 @@ type rig struct {
 	home, repo              string
 	env                     []string
 	empty, binary, launcher string
-	runs, files             int // from the flags
-	calls                   int // numbers the tool calls
+	runs, files             int              // from the flags
+	calls                   int              // numbers the tool calls
+	last                    *os.ProcessState // of the process that was timed last
 }
 
 func newRig(dir string, runs, files int) (*rig, error) {
@@ -46,7 +47,7 @@ func newRig(dir string, runs, files int) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = testbed.Output(r.home, r.env, "sh", "-ec", `CGO_ENABLED=0 go build -ldflags='-s -w' -o empty empty.go; "$1" --help`, "sh", r.launcher)
+	_, err = testbed.Output(r.home, r.env, "sh", "-ec", `CGO_ENABLED=0 go build -ldflags='-s -w' -o empty empty.go; "$1" --help; "$1" --build-analysers`, "sh", r.launcher)
 	return r, err
 }
 
@@ -99,6 +100,7 @@ func (r *rig) time(p process, env []string) (time.Duration, error) {
 	start := time.Now()
 	err := cmd.Run()
 	took := time.Since(start)
+	r.last = cmd.ProcessState
 	if err == nil && (!strings.Contains(out.String(), p.want) || p.want == "" && out.Len() > 0) {
 		err = fmt.Errorf("the output should be like %q", p.want)
 	}
@@ -115,6 +117,7 @@ type benchCase struct {
 	next     func() (process, error)
 	times    []time.Duration
 	gitCalls int
+	peakMB   float64
 }
 
 func (c *benchCase) medianMs() float64 {
@@ -143,7 +146,7 @@ func (r *rig) measure(cases []*benchCase, runs int) error {
 				log, _ := os.ReadFile(calls)
 				c.gitCalls, err = len(log), os.RemoveAll(calls)
 			} else if round >= 0 {
-				c.times = append(c.times, took)
+				c.times, c.peakMB = append(c.times, took), max(c.peakMB, peakMB(r.last))
 			}
 			if err != nil {
 				return err

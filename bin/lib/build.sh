@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Builds for launcher.sh. Its two entry points, at the end, leave the cause of a failure in problem.
+# Builds for launcher.sh. Its entry points, at the end, leave the cause of a failure in problem.
 : "${program:?}" "${packages:?}" "${tags?}" "${root:?}" "${dist:?}"
 
 stamp=$dist/$program.sources
@@ -46,13 +46,14 @@ compile() (
 	[ -n "$tags" ] && command -v "$(go env CC | cut -d ' ' -f 1)" >/dev/null && CGO_ENABLED=1
 	os=$(go env GOHOSTOS) && arch=$(go env GOHOSTARCH) || exit
 	# shellcheck disable=SC2086 # packages is a list
-	GOOS=$os GOARCH=$arch go build -ldflags='-s -w' -o "$1/" -tags "$tags" $packages
+	GOOS=$os GOARCH=$arch go build -ldflags='-s -w' -o "$1/" -tags "$tags,${2-}" $packages
 )
 
 # replace_programs renames finished files into place, so that a kill never leaves half a program.
+# The tag lean leaves out the analysers of guardrails-go, which take as long to compile as all the rest.
 replace_programs() {
 	sum=$(source_sum)
-	compile "$1" || return
+	compile "$1" lean || return
 	for package in $packages; do
 		mv -f "$1/${package##*/}" "$dist/" || return
 	done
@@ -105,4 +106,16 @@ build_if_stale() {
 		return
 	fi
 	is_current || build is_current
+}
+
+# build_analysers completes guardrails-go. A hook starts it in the background, so it takes no lock that a hook needs.
+build_analysers() {
+	work=$dist/.analysers.$$
+	sum=$(source_sum)
+	packages=./cmd/guardrails-go
+	# A build of other sources may have finished meanwhile.
+	mkdir -p "$work" && compile "$work" && read -r built <"$stamp" && [ "$built" = "$sum" ] && mv -f "$work/guardrails-go" "$dist/"
+	status=$?
+	rm -rf "$work"
+	exit "$status"
 }

@@ -4,6 +4,7 @@ package launcher_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"sync"
@@ -89,6 +90,28 @@ func TestNewSourcesAreNoticedOnlyAtSessionStartAndByCommands(t *testing.T) {
 
 	require.NoError(t, os.Remove(p.root+"/dist/guardrails-go"))
 	p.answer("{}", "hook", "session-start")
+	assert.Equal(t, cleanDist, p.distFiles())
+}
+
+func TestTheAnalysersAreBuiltOnlyOnRequestAndForTheSameSources(t *testing.T) {
+	p := newPlugin(t)
+	p.write(p.root+"/cmd/guardrails-go/full.go", "//go:build !lean\n\npackage main\n\nfunc init() { print(\"analysers\") }\n")
+	helperSays := func() string {
+		out, err := exec.Command(p.root + "/dist/guardrails-go").CombinedOutput()
+		require.NoError(t, err)
+		return string(out)
+	}
+	p.answer("{}", "hook", "session-start")
+	assert.Empty(t, helperSays())
+
+	p.editSource(`"first"`, `"later"`)
+	assert.NotZero(t, p.run("", "--build-analysers").status)
+	assert.Empty(t, helperSays())
+
+	p.answer("{}", "hook", "session-start")
+	assert.Zero(t, p.run("", "--build-analysers").status)
+	p.answer("{}", "hook", "session-start")
+	assert.Equal(t, "analysers", helperSays())
 	assert.Equal(t, cleanDist, p.distFiles())
 }
 

@@ -96,6 +96,7 @@ run_with_notice() {
 # What a session runs by itself never looks for newer sources, so its rules hold until it ends.
 case ${1-}:$event in
 hook:session-start) build_if_stale ;;
+--build-analysers:) build_analysers ;;
 hook:session-end | hook:interrupt) ;; # the client waits too briefly for a build
 hook:?* | yield: | status: | statusline:) build_if_missing ;;
 hook:) if [ "${2-}" = run ]; then build_if_missing; else build_if_stale; fi ;;

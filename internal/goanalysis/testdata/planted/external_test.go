@@ -1,0 +1,14 @@
+package planted_test
+
+import (
+	"testing"
+
+	"example.com/planted"
+)
+
+func TestUnchecked(*testing.T) {
+	planted.Notef("fine")
+	planted.Capitalised() // want errcheck
+}
+
+func ExampleMissing() {} // want tests

@@ -1,0 +1,6 @@
+// Package old is going away.
+//
+// Deprecated: use helper.
+package old
+
+const Limit = 1
