@@ -8,7 +8,7 @@ import (
 
 const (
 	// The recipe's two checks run side by side, which is its fastest form.
-	usualRecipe = `goimports -w "$1" && gofumpt -w "$1" || exit
+	usualRecipe = `"$GOBIN/goimports" -w "$1" && "$GOBIN/gofumpt" -w "$1" || exit
 go vet "$2" >/dev/null 2>&1 &
 golangci-lint run --allow-parallel-runners --fast-only --issues-exit-code=0 "$2" >/dev/null && wait`
 	standardSet = `golangci-lint run --allow-parallel-runners --issues-exit-code=0 "$2" >/dev/null`

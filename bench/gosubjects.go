@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"guardrails/e2e/testbed"
@@ -43,15 +42,16 @@ func (r *rig) checkOut(source string) (repo string, err error) {
 	return repo, err
 }
 
-// useGoTools puts the programs of the usual recipe on the rig's PATH, and lets the linters use the user's caches.
+// useGoTools installs the programs of the usual recipe, and lets the linters use the user's caches.
 func (r *rig) useGoTools() error {
 	dir, err := testbed.CacheDir("go-tools")
+	cache, cacheErr := os.UserCacheDir()
+	r.env, err = append(r.env, "GOBIN="+dir, "XDG_CACHE_HOME="+cache), errors.Join(err, cacheErr)
 	for module, program := range map[string]string{"golang.org/x/tools": "/cmd/goimports", "mvdan.cc/gofumpt": ""} {
 		version, listErr := testbed.Output("", nil, "go", "list", "-m", "-f", "{{.Version}}", module)
-		_, installErr := testbed.Output(r.home, append(r.env, "GOBIN="+dir), "go", "install", module+program+"@"+version)
+		_, installErr := testbed.Output(r.home, r.env, "go", "install", module+program+"@"+version)
 		err = errors.Join(err, listErr, installErr)
 	}
-	r.env = append(r.env, "PATH="+dir+string(filepath.ListSeparator)+os.Getenv("PATH"), "XDG_CACHE_HOME="+filepath.Dir(filepath.Dir(dir)))
 	if _, lintErr := testbed.Output(r.home, r.env, "golangci-lint", "version"); lintErr != nil {
 		err = errors.Join(err, fmt.Errorf("put golangci-lint on PATH: %w", lintErr))
 	}

@@ -11,14 +11,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 
 	"guardrails/internal/modules/golang/protocol"
 )
-
-// memoryLimit is where the collector starts. Most runs end before that, and so never pay for it.
-const memoryLimit = 128 << 20
 
 var errCold = errors.New("the cache is cold")
 
@@ -27,15 +23,11 @@ type compileErrors []protocol.Issue
 
 func (e compileErrors) Error() string { return e[0].File + ": " + e[0].Text }
 
-// Serve answers one request, as the only work of its process.
+// Serve answers one request.
 func Serve(in io.Reader, out io.Writer) error {
 	var request protocol.CheckRequest
 	if err := json.NewDecoder(in).Decode(&request); err != nil {
 		return fmt.Errorf("reading the request: %w", err)
-	}
-	if !request.Patient {
-		debug.SetGCPercent(-1)
-		debug.SetMemoryLimit(memoryLimit)
 	}
 	return json.NewEncoder(out).Encode(Check(request))
 }

@@ -26,25 +26,33 @@ func (n names) anyIn(set map[name]bool) bool {
 	return len(set) > 0 && slices.ContainsFunc(n, func(each name) bool { return set[each] })
 }
 
-func mentions(nodes ...ast.Node) (found names) {
+func mentions(nodes ...ast.Node) names { return mentionsOutside(nil, nodes...) }
+
+func mentionsOutside(left []ast.Node, nodes ...ast.Node) (found names) {
+	isLeft := map[ast.Node]bool{}
+	for _, node := range left {
+		isLeft[node] = true
+	}
 	for _, node := range nodes {
-		for each := range ast.Preorder(node) {
-			if ident, ok := each.(*ast.Ident); ok {
+		ast.Inspect(node, func(each ast.Node) bool {
+			if ident, ok := each.(*ast.Ident); ok && !isLeft[each] {
 				found = append(found, nameOf(ident.Name))
 			}
-		}
+			return len(left) == 0 || !isLeft[each]
+		})
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
 }
 
-// decl outlines a top-level declaration. Its header is what other code can depend on: all of it but a function's body.
+// decl outlines a top-level declaration. Its header is what other code can depend on: all of it but its bodies.
 type decl struct {
-	// Func is "F" or "T.M" for a function with a body, and empty for every other declaration.
+	// Func is "F" or "T.M" for a function, and empty for every other declaration.
 	Func string
-	// Start, Body and End are offsets. Start takes in the doc comment.
-	Start, Body, End int
-	Declares         names
+	// Start and End are offsets. Start takes in the doc comment.
+	Start, End int
+	Bodies     []body
+	Declares   names
 	// Receiver is set for a method that can change how its type behaves without being named, through an interface.
 	Receiver names
 	// Known marks a method that analysers look for, such as String.
@@ -57,6 +65,13 @@ type decl struct {
 	HeaderKey, Key digest
 }
 
+// body is what lies between the braces of a function, or of a literal in a variable's value, such as a table of tests.
+type body struct {
+	From, To int
+	// Literal marks the body of a function literal, which cannot be left empty.
+	Literal bool
+}
+
 // knownMethods are prefixes.
 const knownMethods = "String GoString Error Format Lock Unlock Marshal Unmarshal Write Len Is As Unwrap LogValue"
 
@@ -65,19 +80,27 @@ func outline(file *ast.File, positions *token.File, content []byte) []decl {
 	prelude := keyOf(file.Name.Name, file.GoVersion, ast.IsGenerated(file))
 	var decls []decl
 	for _, node := range file.Decls {
-		d := decl{Start: positions.Offset(node.Pos()), Body: positions.Offset(node.End()), End: positions.Offset(node.End())}
+		d := decl{Start: positions.Offset(node.Pos()), End: positions.Offset(node.End())}
 		var doc *ast.CommentGroup
+		var inside []ast.Node
+		add := func(open, closing token.Pos, literal bool, nodes ...ast.Node) {
+			d.Bodies, inside = append(d.Bodies, body{positions.Offset(open) + 1, positions.Offset(closing), literal}), append(inside, nodes...)
+		}
 		switch node := node.(type) {
 		case *ast.GenDecl:
 			if node.Tok == token.IMPORT {
 				continue
+			} else if node.Tok == token.VAR {
+				findLiterals(node, add)
 			}
-			doc, d.Declares, d.HeaderUses = node.Doc, declaredBy(node), mentions(node)
+			doc, d.Declares, d.HeaderUses = node.Doc, declaredBy(node), mentionsOutside(inside, node)
 		case *ast.FuncDecl:
-			doc = node.Doc
-			d.addFunc(node, positions)
+			if doc = node.Doc; node.Body != nil {
+				add(node.Body.Lbrace, node.Body.Rbrace, false, node.Body)
+			}
+			d.addFunc(node)
 		}
-		d.Header = prelude + digestOf(content[d.Start:d.Body])
+		d.BodyUses, d.Spawns, d.Header = mentions(inside...), spawnedIn(inside), prelude+d.headerDigest(content)
 		if doc != nil {
 			if d.Start = positions.Offset(doc.Pos()); strings.Contains(doc.Text(), "Deprecated") {
 				d.Header += keyOf(doc.Text())
@@ -87,6 +110,39 @@ func outline(file *ast.File, positions *token.File, content []byte) []decl {
 		decls = append(decls, d)
 	}
 	return decls
+}
+
+func (d *decl) headerDigest(content []byte) digest {
+	var header []byte
+	from := d.Start
+	for _, b := range d.Bodies {
+		header, from = append(header, content[from:b.From]...), b.To
+	}
+	return digestOf(append(header, content[from:d.End]...))
+}
+
+// findLiterals finds the outermost literals whose type does not depend on what is in them.
+func findLiterals(node ast.Node, add func(open, closing token.Pos, literal bool, inside ...ast.Node)) {
+	ast.Inspect(node, func(each ast.Node) bool {
+		switch each := each.(type) {
+		case *ast.FuncLit:
+			add(each.Body.Lbrace, each.Body.Rbrace, true, each.Body)
+			return false
+		case *ast.CompositeLit:
+			if array, ok := each.Type.(*ast.ArrayType); ok {
+				if _, counted := array.Len.(*ast.Ellipsis); counted {
+					return true
+				}
+			}
+			elements := make([]ast.Node, len(each.Elts))
+			for i, element := range each.Elts {
+				elements[i] = element
+			}
+			add(each.Lbrace, each.Rbrace, false, elements...)
+			return false
+		}
+		return true
+	})
 }
 
 func declaredBy(node *ast.GenDecl) names {
@@ -106,33 +162,34 @@ func declaredBy(node *ast.GenDecl) names {
 	return mentions(idents...)
 }
 
-func (d *decl) addFunc(node *ast.FuncDecl, positions *token.File) {
+func (d *decl) addFunc(node *ast.FuncDecl) {
 	id, header := node.Name.Name, []ast.Node{node.Name, node.Type}
 	if receiver := receiverType(node); receiver != nil {
 		id, header = receiver.Name+"."+id, append(header, node.Recv)
 		if node.Name.IsExported() {
 			d.Receiver = mentions(receiver)
-			d.Known = slices.ContainsFunc(strings.Fields(knownMethods), func(prefix string) bool { return strings.HasPrefix(node.Name.Name, prefix) })
+			d.Known = hasAnyPrefix(node.Name.Name, knownMethods)
 		}
 	} else if subject, isExample := strings.CutPrefix(id, "Example"); isExample {
 		for part := range strings.SplitSeq(subject, "_") { // vet checks that these exist
 			header = append(header, ast.NewIdent(part))
 		}
 	}
-	d.Declares, d.HeaderUses = mentions(node.Name), mentions(header...)
-	if node.Body == nil {
-		return
-	}
-	d.Func, d.Body, d.BodyUses = id, positions.Offset(node.Body.Pos()), mentions(node.Body)
+	d.Func, d.Declares, d.HeaderUses = id, mentions(node.Name), mentions(header...)
+}
+
+func spawnedIn(nodes []ast.Node) names {
 	var spawned []ast.Node
-	for each := range ast.Preorder(node.Body) {
-		if statement, ok := each.(*ast.GoStmt); ok {
-			if _, literal := statement.Call.Fun.(*ast.FuncLit); !literal {
-				spawned = append(spawned, statement.Call.Fun)
+	for _, node := range nodes {
+		for each := range ast.Preorder(node) {
+			if statement, ok := each.(*ast.GoStmt); ok {
+				if _, literal := statement.Call.Fun.(*ast.FuncLit); !literal {
+					spawned = append(spawned, statement.Call.Fun)
+				}
 			}
 		}
 	}
-	d.Spawns = mentions(spawned...)
+	return mentions(spawned...)
 }
 
 // receiverType is the T of *T[K], or nil for a plain function.
@@ -147,17 +204,27 @@ func receiverType(node *ast.FuncDecl) *ast.Ident {
 	return nil
 }
 
-// blank removes the function's body from content, leaving every offset and line as it is. One that never
+// blank removes the bodies from content, leaving every offset and line as it is. A function that never
 // returns gets an endless loop, since the control-flow analyser takes no fact for an answer within a package.
 func (d *decl) blank(content []byte, returns bool) {
-	body := content[d.Body:d.End]
-	for i, char := range body {
-		if char != '\n' {
-			body[i] = ' '
+	const loop, room = "for{}", "     "
+	for _, b := range d.Bodies {
+		if d.Func != "" && returns {
+			b.From, b.To = b.From-1, b.To+1 // as if it were written in assembly
 		}
-	}
-	if !returns {
-		body[0], body[len(body)-1] = '{', '}'
-		copy(body, bytes.Replace(body, []byte("     "), []byte("for{}"), 1))
+		blanked := bytes.Repeat([]byte(" "), b.To-b.From)
+		for i, char := range content[b.From:b.To] {
+			if char == '\n' {
+				blanked[i] = char
+			}
+		}
+		if b.Literal || !returns {
+			at := bytes.Index(blanked, []byte(room))
+			if at < 0 {
+				continue // so small a body may as well stay
+			}
+			copy(blanked[at:], loop)
+		}
+		copy(content[b.From:], blanked)
 	}
 }

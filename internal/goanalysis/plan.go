@@ -9,13 +9,13 @@ import (
 	"strings"
 )
 
-// plan decides which function bodies need not be analysed again. It goes by names alone: a body can
+// plan decides which bodies need not be analysed again. It goes by names alone: a body can
 // mean something else only if its text changed, or it mentions a name whose declaration did, or a name
 // whose declaration mentions such a name, and so on. What a body does reaches others through facts only.
 type plan struct {
 	before, now *memo
 	changed     map[name]bool
-	// skipped has the issues that each skipped function had, at their offsets of today.
+	// skipped has the issues that each skipped declaration had, at their offsets of today.
 	skipped map[*decl][]issue
 }
 
@@ -40,7 +40,7 @@ func newPlan(before, now *memo) *plan {
 		earlier[d.Key] = shifted(file.Issues[from:to], -d.Start)
 	}
 	for _, d := range now.decls() {
-		if issues, same := earlier[d.Key]; same && d.Func != "" && !d.HeaderUses.anyIn(p.changed) && !d.BodyUses.anyIn(p.changed) {
+		if issues, same := earlier[d.Key]; same && len(d.Bodies) > 0 && !d.HeaderUses.anyIn(p.changed) && !d.BodyUses.anyIn(p.changed) {
 			p.skipped[d] = shifted(issues, d.Start)
 		}
 	}
@@ -86,7 +86,8 @@ func changedNames(before, now *memo) map[name]bool {
 	}
 	for _, d := range now.decls() {
 		for _, used := range d.HeaderUses {
-			if !d.Declares.has(used) || d.Func == "" {
+			// A method is not changed by another of the same name.
+			if d.Func == "" || !d.Declares.has(used) || d.Receiver.has(used) {
 				users[used] = append(users[used], d)
 			}
 		}
@@ -108,8 +109,10 @@ func (p *plan) followSpawns() {
 		count = len(p.skipped)
 		kept, spawned := map[name]bool{}, map[name]bool{}
 		for _, d := range p.now.decls() {
-			if _, skip := p.skipped[d]; !skip && d.Func != "" {
-				kept[d.Declares[0]] = true
+			if _, skip := p.skipped[d]; !skip && len(d.Bodies) > 0 {
+				for _, declared := range d.Declares {
+					kept[declared] = true
+				}
 				for _, callee := range d.Spawns {
 					spawned[callee] = true
 				}
@@ -137,7 +140,7 @@ func (p *plan) trim(files []source) []source {
 		for j := range p.now.Files[i].Decls {
 			d := &p.now.Files[i].Decls[j]
 			if _, skip := p.skipped[d]; skip {
-				d.blank(files[i].content, p.before.Facts.returns(d.Func))
+				d.blank(files[i].content, d.Func == "" || p.before.Facts.returns(d.Func))
 			}
 		}
 	}
@@ -147,7 +150,7 @@ func (p *plan) trim(files []source) []source {
 func (p *plan) skippedFuncs() map[string]bool {
 	skipped := map[string]bool{}
 	for d := range p.skipped {
-		skipped[d.Func] = true
+		skipped[d.Func] = d.Func != ""
 	}
 	return skipped
 }
@@ -157,15 +160,20 @@ func (p *plan) knownFacts() facts {
 	if len(p.skipped) == 0 {
 		return nil
 	}
-	kept := map[string]bool{}
+	skippedFuncs, keptFuncs, redone := p.skippedFuncs(), map[string]bool{"": true}, maps.Clone(p.changed)
 	for _, d := range p.now.decls() {
-		if _, skip := p.skipped[d]; !skip {
-			kept[d.Func] = true
+		if _, skip := p.skipped[d]; skip || len(d.Bodies) == 0 {
+			continue
+		}
+		if keptFuncs[d.Func] = true; d.Func == "" {
+			for _, variable := range d.Declares {
+				redone[variable] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(p.before.Facts), func(f fact) bool {
-		return f.Object == "" || kept[f.owner()] ||
-			slices.ContainsFunc(strings.Split(f.owner(), "."), func(part string) bool { return p.changed[nameOf(part)] })
+		return keptFuncs[f.owner()] || !skippedFuncs[f.owner()] &&
+			slices.ContainsFunc(strings.Split(f.owner(), "."), func(part string) bool { return redone[nameOf(part)] })
 	})
 }
 

@@ -56,9 +56,7 @@ func (l *loader) openWorld() error {
 	if err != nil {
 		return err
 	}
-	settings := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return !slices.ContainsFunc([]string{"GO", "CGO_", "CC=", "PATH="}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
-	})
+	settings := slices.DeleteFunc(environment(), func(variable string) bool { return !hasAnyPrefix(variable, "GO CGO_ CC= PATH=") })
 	slices.Sort(settings)
 	configDir, _ := os.UserConfigDir()
 	for _, file := range append([]string{cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go", "env"))}, l.Manifests...) {
@@ -79,6 +77,15 @@ func (l *loader) openWorld() error {
 		return fmt.Errorf("%s is newer than the Go that built guardrails-go", releases[len(releases)-1])
 	}
 	return nil
+}
+
+// environment is the go command's, without the collector's settings, which are meant for us.
+func environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool { return hasAnyPrefix(variable, "GOGC= GOMEMLIMIT=") })
+}
+
+func hasAnyPrefix(text, prefixes string) bool {
+	return slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 // identifyToolchain asks only a version manager's shim, which says nothing of what it will run.
@@ -103,7 +110,7 @@ func (l *loader) askPlatform() (platform, error) {
 
 func (l *loader) goCommand(args ...string) ([]byte, error) {
 	cmd := exec.Command(l.Go, args...)
-	cmd.Dir = l.ModuleDir
+	cmd.Dir, cmd.Env = l.ModuleDir, environment()
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("go %s: %w", args[0], err)

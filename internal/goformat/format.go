@@ -7,15 +7,10 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
-	"slices"
-	"strconv"
-	"strings"
 
 	"guardrails/internal/modules/golang/protocol"
 	"guardrails/internal/tree"
 
-	"golang.org/x/tools/go/ast/astutil"
-	"golang.org/x/tools/imports"
 	gofumpt "mvdan.cc/gofumpt/format"
 )
 
@@ -25,16 +20,12 @@ const bom = "\ufeff"
 // A file that is generated or does not parse comes back as it is.
 func Format(request protocol.FormatRequest) []byte {
 	source := normalised(request.Content)
-	file, err := parser.ParseFile(token.NewFileSet(), request.Path, source, parser.ParseComments)
+	file, err := parse(source, parser.ParseComments)
 	if err != nil || ast.IsGenerated(file) {
 		return request.Content
 	}
-	imports.LocalPrefix = strings.Join(request.LocalPrefixes, ",")
-	for _, formatter := range formatters(request, len(file.Unresolved) > 0) {
-		if formatted, err := formatter(source); err == nil {
-			source = formatted
-		}
-	}
+	before := normalised(request.Before)
+	source = laidOut(request, withImports(request, file, source, before), before)
 	if tree.UsesCRLF(request.Content) {
 		source = tree.ToCRLF(source)
 	}
@@ -48,75 +39,45 @@ func normalised(source []byte) []byte {
 	return tree.ToLF(bytes.TrimPrefix(source, []byte(bom)))
 }
 
+func parse(source []byte, mode parser.Mode) (*ast.File, error) {
+	return parser.ParseFile(token.NewFileSet(), "", source, mode)
+}
+
 type formatter func(source []byte) ([]byte, error)
 
-// formatters always includes gofmt, and a stricter one only for a file that obeyed it or is new.
-func formatters(request protocol.FormatRequest, mayLackImports bool) []formatter {
-	groupImports := func(source []byte) ([]byte, error) {
-		return imports.Process(request.Path, source, &imports.Options{Comments: true, TabIndent: true, TabWidth: 8, FormatOnly: true})
+// apply returns what it cannot format as it is.
+func (f formatter) apply(source []byte) []byte {
+	if formatted, err := f(source); err == nil {
+		return formatted
 	}
-	strict := func(source []byte) ([]byte, error) {
+	return source
+}
+
+// wasObeyed is true of a new file too.
+func (f formatter) wasObeyed(before []byte) bool {
+	formatted, err := f(before)
+	return len(bytes.TrimSpace(before)) == 0 || err == nil && bytes.Equal(formatted, before)
+}
+
+// laidOut applies gofumpt to a file that obeyed it, and gofmt to any other.
+func laidOut(request protocol.FormatRequest, source, before []byte) []byte {
+	plain := formatter(format.Source)
+	if request.GofmtOnly {
+		return plain.apply(source)
+	}
+	strict := formatter(func(source []byte) ([]byte, error) {
 		return gofumpt.Source(source, gofumpt.Options{LangVersion: request.GoVersion, ModulePath: request.ModulePath})
-	}
-	obeyed := func(style formatter) bool {
-		before := normalised(request.Before)
-		formatted, err := style(before)
-		return len(bytes.TrimSpace(before)) == 0 || err == nil && bytes.Equal(formatted, before)
-	}
-
-	chain := []formatter{format.Source}
-	if mayLackImports {
-		chain = append(chain, func(source []byte) ([]byte, error) { return addMissingImports(request, source) })
-	}
-	if obeyed(groupImports) {
-		chain = append(chain, groupImports)
-	}
-	if !request.GofmtOnly && obeyed(strict) {
-		chain = append(chain, strict, strict) // one pass can uncover work for another
-	}
-	return chain
-}
-
-// addMissingImports takes only the additions of goimports. It would also remove an import that has no use yet.
-func addMissingImports(request protocol.FormatRequest, source []byte) ([]byte, error) {
-	processed, err := imports.Process(request.Path, source, nil)
-	if err != nil {
-		return nil, err
-	}
-	positions := token.NewFileSet()
-	wanted, err := parser.ParseFile(positions, request.Path, processed, parser.ImportsOnly)
-	if err != nil {
-		return nil, err
-	}
-	file, err := parser.ParseFile(positions, request.Path, source, parser.ParseComments)
-	if err != nil {
-		return nil, err
-	}
-	added := false
-	for _, spec := range wanted.Imports {
-		path, _ := strconv.Unquote(spec.Path.Value)
-		present := slices.ContainsFunc(file.Imports, func(have *ast.ImportSpec) bool { return have.Path.Value == spec.Path.Value })
-		if present || !available(request, path) {
-			continue
-		}
-		name := ""
-		if spec.Name != nil {
-			name = spec.Name.Name
-		}
-		added = astutil.AddNamedImport(positions, file, name, path) || added
-	}
-	if !added {
-		return source, nil
-	}
-	var out bytes.Buffer
-	err = format.Node(&out, positions, file)
-	return out.Bytes(), err
-}
-
-// available keeps out what goimports finds in the module cache but the project does not require.
-func available(request protocol.FormatRequest, path string) bool {
-	first, _, _ := strings.Cut(path, "/")
-	return !strings.Contains(first, ".") || slices.ContainsFunc(request.Modules, func(module string) bool {
-		return path == module || strings.HasPrefix(path, module+"/")
 	})
+	// Most edits leave a file in order, and then need not wait for this.
+	obeyed := make(chan bool, 1)
+	go func() { obeyed <- strict.wasObeyed(before) }()
+	formatted := strict.apply(source)
+	switch {
+	case bytes.Equal(formatted, source):
+		return source
+	case <-obeyed:
+		return strict.apply(formatted) // one pass can uncover work for another
+	default:
+		return plain.apply(source)
+	}
 }

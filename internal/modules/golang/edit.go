@@ -133,6 +133,8 @@ func (u unit) ask(ctx context.Context, t tree.Tree, subcommand string, request, 
 	if err != nil {
 		return err
 	}
+	// Most runs end before they reach the limit, and so never pay for the collector.
+	command.Env = append(command.Env, "GOGC=off", "GOMEMLIMIT=128MiB")
 	out, err := u.env.Tools.Run(ctx, command)
 	if err == nil && out.ExitCode != 0 {
 		err = out.Failure()
