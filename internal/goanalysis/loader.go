@@ -200,7 +200,7 @@ func (l *loader) editable(t target) (*summary, error) {
 // slots are the keys under which a target's latest state may be, the one to write first. A baseline
 // has its own, so that it and today's tree don't push each other out.
 func (l *loader) slots(kind string, t target) []digest {
-	key := keyOf(kind, t.path, t.dir, t.goVersion, t.lint, l.Platform)
+	key := keyOf(kind, t.path, t.dir, t.goVersion, t.lint, fmt.Sprint(l.Platform))
 	if t.lint {
 		key += keyOf(l.Settings)
 	}

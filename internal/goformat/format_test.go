@@ -33,6 +33,25 @@ func TestFormat(t *testing.T) {
 		"an unknown name gets no import":  {content: "package a\n\nvar _ = nosuchpackage.Name\n", want: "package a\n\nvar _ = nosuchpackage.Name\n"},
 		"nor does a module not required":  {content: "package a\n\nvar _ = assert.ObjectsAreEqualValues\n", want: "package a\n\nvar _ = assert.ObjectsAreEqualValues\n"},
 		"an import is added and one kept": {content: "package a\nimport \"os\"\nvar _ = fmt.Sprint", want: "package a\n\nimport (\n\t\"fmt\"\n\t\"os\"\n)\n\nvar _ = fmt.Sprint\n"},
+		"an import that was lost comes back": {
+			protocol.FormatRequest{Before: []byte("package a\n\nimport \"math/rand/v2\"\n\nvar _ = rand.IntN\n")},
+			"package a\n\nvar _ = rand.IntN\n",
+			"package a\n\nimport \"math/rand/v2\"\n\nvar _ = rand.IntN\n",
+		},
+		"a new qualifier beside an old one gets its import": {
+			protocol.FormatRequest{Before: []byte("package a\n\nvar _ = sibling.X\n")},
+			"package a\n\nvar _, _ = sibling.X, os.Args\n",
+			"package a\n\nimport \"os\"\n\nvar _, _ = sibling.X, os.Args\n",
+		},
+		"imports that were not grouped stay so": {
+			protocol.FormatRequest{GofmtOnly: true, Before: []byte("package a\n\nimport (\n\t\"my.org/x\"\n\t\"os\"\n)\n")},
+			"package a\n\nimport (\n\t\"os\"\n\t\"my.org/x\"\n\t\"io\"\n)\n",
+			"package a\n\nimport (\n\t\"io\"\n\t\"my.org/x\"\n\t\"os\"\n)\n",
+		},
+		"comments around the imports stay": {
+			content: "package a\n\nimport \"os\" /* one\ntwo */\n\n// V is.\nvar V = os.Args\n",
+			want:    "package a\n\nimport \"os\" /* one\ntwo */\n\n// V is.\nvar V = os.Args\n",
+		},
 		"local imports get their group": {
 			protocol.FormatRequest{LocalPrefixes: []string{"my.org"}},
 			"package a\n\nimport (\n\t\"my.org/x\"\n\t\"other.org/y\"\n)\n",

@@ -135,13 +135,11 @@ func (p *plan) checks(ctx context.Context) modules.GateResult {
 	}
 	for _, u := range p.edited {
 		add(u.buildCheck(false))
-		// Lint for another platform would compile the standard library's facts all over again.
-		linted := lint && !u.module.loose && u.variant.platform == "" && u.variant.file == ""
 		// A repository's own config decides which of vet's findings count, and only golangci-lint reads all of it.
-		if !linted || readLintConfig(p.env.Tree, u.module.dir).path == "" {
+		if !u.linted() || readLintConfig(p.env.Tree, u.module.dir).path == "" {
 			add(u.vetCheck())
 		}
-		if linted {
+		if u.linted() {
 			add(u.lintCheck(false))
 		}
 		if u.variant == (variant{}) {

@@ -37,6 +37,6 @@ func DeadStore(flag bool) int {
 
 func DeadIncrement(n int) int {
 	m := n
-	n++ // want ineffassign
+	n++ // want ineffassign SA4006
 	return m
 }

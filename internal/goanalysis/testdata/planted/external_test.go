@@ -8,7 +8,7 @@ import (
 
 func TestUnchecked(*testing.T) {
 	planted.Notef("fine")
-	planted.Capitalised() // want errcheck
+	planted.Capitalised() // want errcheck SA4017
 }
 
 func ExampleMissing() {} // want tests

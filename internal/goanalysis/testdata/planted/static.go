@@ -44,7 +44,7 @@ func Overwritten(name string) error {
 
 func LostAppend(words []string) {
 	var kept []string
-	for _, word := range words {
+	for _, word := range words { // want S1011
 		kept = append(kept, word) // want SA4010
 	}
 }
@@ -69,7 +69,7 @@ func BreakInSwitch(values []int) {
 	for _, value := range values {
 		switch value {
 		case 1:
-			break // want SA4011 S1023
+			break // want SA4011
 		}
 	}
 }

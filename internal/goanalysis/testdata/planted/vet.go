@@ -69,7 +69,7 @@ func TimedTooEarly() {
 	defer log.Println(time.Since(start)) // want defers
 }
 
-func ShiftedOut(n int8) int8 { return n << 9 } // want shift
+func ShiftedOut(n int8) int8 { return n << 9 } // want shift SA9006
 
 func NumberAsString(n int) string { return string(n) } // want stringintconv
 
