@@ -37,7 +37,9 @@ func newPlan(before, now *memo) *plan {
 	for file, d := range before.decls() {
 		from, _ := slices.BinarySearchFunc(file.Issues, d.Start, atOffset)
 		to, _ := slices.BinarySearchFunc(file.Issues, d.End, atOffset)
-		earlier[d.Key] = shifted(file.Issues[from:to], -d.Start)
+		if issues := file.Issues[from:to]; !slices.ContainsFunc(issues, quotesALine) {
+			earlier[d.Key] = shifted(issues, -d.Start)
+		}
 	}
 	for _, d := range now.decls() {
 		if issues, same := earlier[d.Key]; same && len(d.Bodies) > 0 && !d.HeaderUses.anyIn(p.changed) && !d.BodyUses.anyIn(p.changed) {
@@ -46,6 +48,11 @@ func newPlan(before, now *memo) *plan {
 	}
 	p.followSpawns()
 	return p
+}
+
+// quotesALine marks a message that goes out of date when code moves.
+func quotesALine(each issue) bool {
+	return strings.Contains(each.Text, " line ") || strings.Contains(each.Text, ".go:")
 }
 
 func atOffset(each issue, offset int) int { return cmp.Compare(each.Offset, offset) }
@@ -189,7 +196,9 @@ func (p *plan) followFacts(now facts) bool {
 		}
 	}
 	count := len(p.skipped)
-	maps.DeleteFunc(p.skipped, func(d *decl, _ []issue) bool { return d.BodyUses.anyIn(differing) })
+	maps.DeleteFunc(p.skipped, func(d *decl, _ []issue) bool {
+		return d.BodyUses.anyIn(differing) || d.Func == "" && d.HeaderUses.anyIn(differing)
+	})
 	p.followSpawns()
 	return len(p.skipped) < count
 }

@@ -56,6 +56,7 @@ var choices = map[string][][]string{
 		{`func generic[T any](T) { twice(1) }`, `func generic[T any](T) { twice(2); unused := 1 }`},
 		{`func compares() bool { return fail() == nil }`, `func compares() bool { return fail() != nil == true }`},
 		{`var table = []struct{ run func() }{{func() { save(); pairs("a") }}}`, `var table = [...]func(){func() { save() }, func() {die()}}`},
+		{`var first, second = func() {}, fail() == nil`},
 		{`func shifts(n int8) int8 { return n << limit }`},
 		{``, ``, ``, ``, `func shifts() {}`},
 	},
