@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var cleanDist = []string{"guardrails", "guardrails-go", "guardrails.sources"}
+var cleanDist = []string{"guardrails", "guardrails-audit", "guardrails-go", "guardrails.sources"}
 
 func raceFirstUses(p *plugin) {
 	var calls sync.WaitGroup

@@ -61,6 +61,7 @@ func newPlugin(t *testing.T) *plugin {
 	require.NoError(t, err)
 	p.write(p.root+"/go.mod", "module guardrails\n\ngo 1.26.0\n")
 	p.write(p.root+"/cmd/guardrails/main.go", string(source))
+	p.write(p.root+"/cmd/guardrails-audit/main.go", "package main\n\nfunc main() {}\n")
 	p.write(p.root+"/cmd/guardrails-go/main.go", "package main\n\nfunc main() {}\n")
 
 	// A PATH of just these shows that the launcher needs nothing else, flock least of all.

@@ -7,6 +7,7 @@ import (
 
 	"guardrails/internal/console"
 	"guardrails/internal/guardian/layout"
+	"guardrails/internal/guardian/precommit"
 	"guardrails/internal/guardian/scaffold"
 )
 
@@ -54,6 +55,7 @@ func (c initCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	_ = precommit.Remember(a.repo) // for a hook that all repositories share, which otherwise looks on PATH
 	if c.JSON {
 		return console.JSON(a.stdout, steps)
 	}

@@ -12,6 +12,8 @@ import (
 
 	"guardrails/internal/console"
 	"guardrails/internal/gitrepo"
+	"guardrails/internal/guardian/ledger"
+	"guardrails/internal/project"
 	"guardrails/internal/safefile"
 	"guardrails/internal/tree"
 
@@ -20,9 +22,18 @@ import (
 
 type cli struct {
 	Root    string           `placeholder:"DIR" help:"Work as if started in this folder."`
+	Actor   string           `env:"GUARDIAN_ACTOR" placeholder:"NAME" help:"Who acts. The default is the coding agent's session."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Init initCmd `cmd:"" help:"Create the protocol's files. Those that exist are left as they are."`
+	Init         initCmd         `cmd:"" help:"Create the protocol's files. Those that exist are left as they are."`
+	Status       statusCmd       `cmd:"" help:"Show the mode, who is present, the claims, the handoffs and the board."`
+	Claim        claimCmd        `cmd:"" help:"Reserve files, and list, renew or prune claims."`
+	Release      releaseCmd      `cmd:"" help:"End a claim."`
+	Handoff      handoffCmd      `cmd:"" help:"Pass work to another actor."`
+	Audit        auditCmd        `cmd:"" help:"Find what is wrong with the protocol's files. Exits 1 on an error."`
+	Doctor       doctorCmd       `cmd:"" help:"Check the set-up and run the audit. Exits 1 on an error."`
+	Hook         hookCmd         `cmd:"" help:"Manage git's pre-commit hook."`
+	Instructions instructionsCmd `cmd:"" name:"instrucoes" aliases:"instructions" help:"Let each coding tool see the others' instruction files."`
 }
 
 // app is what a command's Run is given.
@@ -30,6 +41,7 @@ type app struct {
 	ctx            context.Context
 	dir            string        // the working folder, or --root
 	repo           *gitrepo.Repo // nil outside a repository; see tree
+	caller         ledger.Caller
 	stdout, stderr io.Writer
 }
 
@@ -41,12 +53,21 @@ func (a *app) tree() (tree.Tree, error) {
 	return tree.Tree{Root: a.repo.Root}, nil
 }
 
+// ledger opens the claims and handoffs, for the commands that need the protocol and a sound layout.
+func (a *app) ledger() (*ledger.Ledger, error) {
+	if _, err := a.tree(); err != nil {
+		return nil, err
+	}
+	return ledger.Open(a.repo)
+}
+
 func main() {
 	os.Exit(console.ExitCode(os.Stderr, "guardian", run(os.Args[1:])))
 }
 
 func newParser(root *cli) (*kong.Kong, error) {
 	return kong.New(root, kong.Name("guardian"), kong.Vars{"version": console.Version},
+		kong.WithHyphenPrefixedParameters(true), // a summary may be a list
 		kong.Description("Lets several agents share a repository, through claims, handoffs and knowledge kept in git."))
 }
 
@@ -72,5 +93,8 @@ func run(args []string) error {
 	}
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	return command.Run(&app{ctx: ctx, dir: safefile.Resolve(dir), repo: gitrepo.Find(dir), stdout: os.Stdout, stderr: os.Stderr})
+	return command.Run(&app{
+		ctx: ctx, dir: safefile.Resolve(dir), repo: gitrepo.Find(dir), stdout: os.Stdout, stderr: os.Stderr,
+		caller: ledger.Caller{Name: root.Actor, Session: project.ShellSession(), Args: args},
+	})
 }

@@ -31,6 +31,7 @@ import (
 //	begin ID COMMAND    only its PreToolUse
 //	end ID COMMAND JSON only its PostToolUse
 //	hook EVENT [JSON]   any event, with more fields
+//	capture NAME        set a variable to what $WORK/out holds
 //	race N              N agents' whole Write calls at once
 //
 // A call that is asked about runs only if $APPROVE is set.
@@ -38,7 +39,7 @@ func clientCommands() map[string]func(*testscript.TestScript, bool, []string) {
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, command := range map[string]func(client, []string){
 		"project": client.project, "commit": client.commit, "edit": client.edit, "write": client.write, "run": client.run,
-		"begin": client.begin, "end": client.end, "hook": client.hook, "race": client.race,
+		"begin": client.begin, "end": client.end, "hook": client.hook, "race": client.race, "capture": client.capture,
 	} {
 		commands[name] = func(ts *testscript.TestScript, _ bool, args []string) {
 			fmt.Fprint(ts.Stdout()) // so that an empty answer replaces the last one
@@ -55,7 +56,7 @@ type (
 
 func (c client) environment(extra ...string) (env []string) {
 	for _, name := range strings.Fields(`PATH HOME TMPDIR WORK GOCACHE GOMODCACHE GOPROXY GOTOOLCHAIN GOFLAGS GOCOVERDIR GORACE GOSUMDB GOVULNDB
-		GIT_CONFIG_NOSYSTEM GOLANGCI_LINT_CACHE DATABASE_URL`) {
+		GIT_CONFIG_NOSYSTEM GUARDIAN_ACTOR CLAUDE_PID GOLANGCI_LINT_CACHE DATABASE_URL`) {
 		if value := c.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
 		}
@@ -197,6 +198,10 @@ func (c client) begin(args []string) { c.send("pre-tool-use", bashCall(args)) }
 func (c client) end(args []string) { c.send("post-tool-use", c.extra(args[2:], bashCall(args))) }
 
 func (c client) hook(args []string) { c.send(args[0], c.extra(args[1:], fields{})) }
+
+func (c client) capture(args []string) {
+	c.Setenv(args[0], strings.TrimSpace(c.ReadFile(c.Getenv("WORK")+"/out")))
+}
 
 func (c client) race(args []string) {
 	count, err := strconv.Atoi(args[0])

@@ -43,6 +43,7 @@ func (h *hook) afterCall(ctx context.Context) (events.Decision, error) {
 	var findings []feedback.Finding
 	checkedDirs := map[string]bool{}
 	for _, p := range slices.SortedFunc(maps.Keys(ended), byRoot) {
+		findings = append(findings, h.recordChanges(ctx, p, ended[p], open)...)
 		// Fixers and checks wait for a merge to be finished.
 		if result := ended[p]; !result.Integrating {
 			p = h.holdRepoConfig(ctx, p, result.Files)
@@ -127,7 +128,7 @@ func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []chan
 	}
 	defer p.WarmGateSoon(h.event.Session)
 	var trouble []string
-	if err := h.fix(ctx, checker, journal, files); err != nil {
+	if err := h.fix(ctx, checker, journal, h.withoutOthersFiles(ctx, p, files)); err != nil {
 		trouble = append(trouble, "an edit was not formatted: "+oneLine(err))
 	}
 	change.Baselines = func(ctx context.Context) ([]tree.Tree, error) {
@@ -211,6 +212,6 @@ func (h *hook) afterBatch(ctx context.Context) (events.Decision, error) {
 		return events.Decision{}, nil
 	}
 	return events.Decision{}, errors.Join(
-		h.closeCalls(ctx, h.unreturned),
+		h.closeCalls(ctx, h.unreturned), h.forgetIntents(ctx),
 		h.update(ctx, func(session *state.Session) { session.Agent(h.event.Agent).Calls = nil }))
 }

@@ -28,7 +28,8 @@ func (h *hook) beforeCall(ctx context.Context) (events.Decision, error) {
 	}
 	p := h.project(h.event.Dir)
 	input := p.GuardInput(h.event.Session, h.event.Dir)
-	input.Effects = h.effects()
+	input.Effects, input.Visitor = h.effects(), h.visitor
+	h.stayAtWork(p)
 	verdicts := withoutMergeResolutions(ctx, p, guards.Judge(ctx, input))
 	decision := h.decisionOn(verdicts)
 	if len(verdicts) > 0 {
@@ -54,7 +55,9 @@ func (h *hook) beforeCall(ctx context.Context) (events.Decision, error) {
 			open.Asked = append(open.Asked, verdict.Path)
 		}
 	}
-	for p, call := range h.journalCalls(input.Effects) {
+	calls := h.journalCalls(input.Effects)
+	h.recordCall(ctx, input.Effects, calls)
+	for p, call := range calls {
 		call.Asked = asked
 		id, err := p.Journal(h.event.Session).Begin(ctx, *call)
 		if err == nil {

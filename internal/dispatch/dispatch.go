@@ -15,6 +15,7 @@ import (
 	"guardrails/internal/changes"
 	"guardrails/internal/config"
 	"guardrails/internal/events"
+	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/project"
 	"guardrails/internal/safefile"
 	"guardrails/internal/secrets"
@@ -116,6 +117,7 @@ func decide(handler handler, event events.Event, client events.Client) (decision
 	h := &hook{
 		Host: host, event: event, client: client, held: host.Store.Held(event.Session),
 		agent: changes.Agent{Session: event.Session, Sub: event.Agent}, projects: map[string]*project.Project{},
+		visitor: newVisitor(event, client),
 	}
 	decision, err = handler.handle(h, ctx)
 	if decision.ForUser = append(decision.ForUser, h.notices...); len(decision.ForUser) > 0 {
@@ -145,6 +147,7 @@ type hook struct {
 	event       events.Event
 	client      events.Client
 	agent       changes.Agent
+	visitor     *ledger.Visitor
 	held        map[string]state.Held
 	lastSession *state.Session // see session
 	projects    map[string]*project.Project

@@ -19,7 +19,7 @@ import (
 func (h *hook) sessionStart(ctx context.Context) (events.Decision, error) {
 	p := h.project(h.event.Dir)
 	files := filesOf(ctx, p)
-	decision := events.Decision{Reason: standards(p, files)}
+	decision := events.Decision{Reason: joinTexts(h.arrive(ctx, p), standards(p, files))}
 	err := h.update(ctx, func(session *state.Session) {
 		noteConfig(session, p)
 		if repo := gitrepo.Find(h.event.Dir); p.Repo == nil && repo != nil && repo.Root != h.Home {
@@ -52,7 +52,7 @@ func (h *hook) subagentStart(ctx context.Context) (events.Decision, error) {
 	if err := h.update(ctx, func(session *state.Session) { session.Agent(h.event.Agent).Working = true }); err != nil {
 		h.noteBlindSpot(ctx, err)
 	}
-	return events.Decision{Reason: standards(p, filesOf(ctx, p))}, nil
+	return events.Decision{Reason: joinTexts(h.arrive(ctx, p), standards(p, filesOf(ctx, p)))}, nil
 }
 
 // filesOf lists a repository's files, and outside one only those at the top.
@@ -94,6 +94,7 @@ func (h *hook) prompt(ctx context.Context) (events.Decision, error) {
 		return events.Decision{Action: events.Block, Reason: PauseConfirmation(pause)},
 			h.update(ctx, func(session *state.Session) { session.Paused = pause })
 	}
+	h.endTurn(ctx, h.inBackground) // the last one may have been interrupted
 	return events.Decision{}, errors.Join(
 		h.closeCalls(ctx, h.unreturned),
 		h.update(ctx, func(session *state.Session) {
@@ -116,6 +117,7 @@ func (h *hook) interrupt(ctx context.Context) (events.Decision, error) {
 	if err := h.closeCalls(ctx, h.unreturned); err != nil {
 		return events.Decision{}, err
 	}
+	h.endTurn(ctx, h.inBackground)
 	scope := changes.Scope{Agent: h.agent, Skip: func(by []string) bool { return !slices.Contains(by, h.agent.Sub) }}
 	reviews, err := h.pendingWork(ctx, scope)
 	if err != nil {
@@ -148,5 +150,5 @@ func (h *hook) sessionEnd(ctx context.Context) (events.Decision, error) {
 	if run.Files = len(slices.Compact(slices.Sorted(slices.Values(touched)))); !h.session().Started.IsZero() {
 		run.Milliseconds = time.Since(h.session().Started).Milliseconds()
 	}
-	return events.Decision{}, errors.Join(h.Store.Log(ctx, run), h.closeCalls(ctx, func(*changes.Call) bool { return true }))
+	return events.Decision{}, errors.Join(h.leave(ctx), h.Store.Log(ctx, run), h.closeCalls(ctx, func(*changes.Call) bool { return true }))
 }

@@ -64,6 +64,9 @@ func (h *hook) stop(ctx context.Context) (events.Decision, error) {
 	if err := h.update(ctx, func(session *state.Session) { end = h.weigh(session, reviews, yield) }); err != nil {
 		return events.Decision{}, err
 	}
+	if end.action != blocks {
+		h.endTurn(ctx, h.stillWorking)
+	}
 	if end.verdict == "" {
 		return events.Decision{}, nil
 	}
@@ -134,6 +137,7 @@ func (h *hook) examine(ctx context.Context, r *review) {
 		r.moved = movedGoalposts(p, r.work.Changes)
 		change.Tree = withConfigFromBefore(change.Tree, r.work.Changes, r.moved)
 		r.outcome = p.Runner().Gate(ctx, change, h.agent.Sub == "")
+		r.audit(ctx)
 		// The baseline has today's content of such a file, so it would fail for the same reason.
 		if slices.ContainsFunc(r.outcome.Old, func(f feedback.Finding) bool { return f.Severity == feedback.Failing }) {
 			for _, file := range r.work.Changes {

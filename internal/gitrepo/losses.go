@@ -15,6 +15,8 @@ type Unsaved struct {
 	// Staged and Unstaged are changes to content. A deletion is neither, since undoing it loses nothing.
 	Staged, Unstaged bool
 	Unmerged         bool
+	// Indexed and Changed are the same with deletions.
+	Indexed, Changed bool
 }
 
 // Unsaved costs one git call. What it leaves out is tracked and clean.
@@ -30,6 +32,7 @@ func (r *Repo) Unsaved(ctx context.Context) ([]Unsaved, error) {
 		file := Unsaved{Path: record[3:], Untracked: code == "??", Ignored: code == "!!"}
 		if file.Unmerged = strings.Contains(code, "U") || code == "AA" || code == "DD"; !file.Unmerged {
 			file.Staged, file.Unstaged = strings.ContainsAny(code[:1], "MAT"), strings.ContainsAny(code[1:], "MAT")
+			file.Indexed, file.Changed = file.Staged || code[0] == 'D', file.Unstaged || code[1] == 'D'
 		}
 		files = append(files, file)
 	}

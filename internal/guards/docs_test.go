@@ -25,6 +25,9 @@ func TestExamples(t *testing.T) {
 	f := newFixture(t)
 	f.Config.Commands = []config.CommandRule{{Program: "make", Args: []string{"deploy*"}, Action: config.Deny}}
 	for _, guard := range All() {
+		if guard.ID == ClaimsID {
+			f.share()
+		}
 		passes := slices.ContainsFunc(guard.Examples, func(e Example) bool { return e.Want == Pass })
 		stops := slices.ContainsFunc(guard.Examples, func(e Example) bool { return e.Want != Pass })
 		assert.True(t, passes && stops, "%s needs an example of each kind", guard.ID)

@@ -10,6 +10,7 @@ import (
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
+	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/safefile"
 
 	"github.com/stretchr/testify/require"
@@ -113,6 +114,7 @@ func (f *fixture) input(call effects.Call) *Input {
 	return &Input{
 		Effects: effects.Of(call, effects.Env{Home: f.Home, Getenv: getenv}),
 		Dir:     call.Dir, Repo: gitrepo.Find(call.Dir), Home: f.Home, Getenv: getenv, Config: f.Config,
+		Visitor: &ledger.Visitor{Agent: ledger.Agent{Session: "ours", Client: "claude"}},
 		Own: func() []string {
 			return []string{filepath.Join(f.Home, ".config", "guardrails"), filepath.Join(f.Home, ".local", "share", "guardrails")}
 		},

@@ -8,6 +8,7 @@ import (
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
+	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/secrets"
 )
 
@@ -26,14 +27,15 @@ func (a Action) String() string {
 	return [...]string{"pass", "warn", "ask", "deny"}[a]
 }
 
-// Family groups guards. A repository's config loosens Damage and Secrets only once the user trusts it.
+// Family groups guards. A repository's config loosens all but Goalposts only once the user trusts it.
 type Family string
 
 // The families, in the order of the docs.
 const (
-	Damage    Family = "damage"
-	Secrets   Family = "secrets"
-	Goalposts Family = "goalposts"
+	Damage     Family = "damage"
+	Secrets    Family = "secrets"
+	Goalposts  Family = "goalposts"
+	Collisions Family = "collisions"
 )
 
 // Guard is one policy over effects.
@@ -84,6 +86,8 @@ type Input struct {
 	// Original returns a file's content from before this session changed it. known is false for a file
 	// that the session has not changed, and existed is false for one that it made.
 	Original func(path string) (content []byte, existed, known bool)
+	// Visitor is the agent that makes the call, and leads to the claims. Without one, no Collisions guard objects.
+	Visitor *ledger.Visitor
 
 	seen *surroundings // what the damage and secret guards have looked up
 
@@ -92,7 +96,7 @@ type Input struct {
 
 // All lists every guard.
 func All() []Guard {
-	return slices.Concat(damageGuards(), secretGuards(), goalpostGuards())
+	return slices.Concat(damageGuards(), secretGuards(), goalpostGuards(), collisionGuards())
 }
 
 // Catalog tells the config which guards exist.

@@ -10,6 +10,7 @@ import (
 	"guardrails/internal/changes"
 	"guardrails/internal/config"
 	"guardrails/internal/gitrepo"
+	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/guards"
 	"guardrails/internal/runner"
 	"guardrails/internal/safefile"
@@ -120,6 +121,7 @@ func (p *Project) GuardInput(session, dir string) *guards.Input {
 	glimpses := map[string]changes.Glimpse{}
 	return &guards.Input{
 		Dir: dir, Repo: p.Repo, Home: p.Home, Getenv: os.Getenv, Config: p.Config.Config, Own: p.Own,
+		Visitor: &ledger.Visitor{Agent: ledger.Agent{Session: session, Name: os.Getenv(ledger.ActorVariable)}},
 		Original: func(path string) (content []byte, existed, known bool) {
 			owner := &Project{Host: p.Host, Config: p.Config}
 			owner.Root, owner.Repo = p.Locate(filepath.Dir(path))

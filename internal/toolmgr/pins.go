@@ -14,3 +14,6 @@ var (
 
 	Govulncheck = Tool{Name: "govulncheck", GoPackage: "golang.org/x/vuln/cmd/govulncheck", Version: "v1.11.0"}
 )
+
+// Auditor checks the protocol's pages at the end of a turn.
+var Auditor = Tool{Name: "guardrails-audit", Bundled: true, Hint: "build it beside guardrails with: go build -o DIR/ ./cmd/..."}
