@@ -31,6 +31,7 @@ func TestInstallFromAFreshCloneThenUninstall(t *testing.T) {
 	assert.Regexp(t, `(?s)deny .*nolint.*fix .*price\.go:7.*block .*price_test\.go:7.*ends the turn\s+Guardrails: passed`, out, "it ends by showing the main job")
 	assert.Empty(t, w.must("git", "-C", w.plugin, "status", "--porcelain"))
 	assert.Contains(t, w.sh("guardrails config"), "gate.budget")
+	assert.Equal(t, w.sh("guardrails --version"), w.sh("guardian --version"))
 	w.install()
 
 	guarded, s := w.edit(".guardrails.yaml", "version: 1", "mode: warn"), w.claude()
@@ -45,6 +46,7 @@ func TestInstallFromAFreshCloneThenUninstall(t *testing.T) {
 
 	w.sh(`guardrails uninstall --bin-dir ~/bin`)
 	assert.NoFileExists(t, w.home+"/bin/guardrails")
+	assert.NoFileExists(t, w.home+"/bin/guardian")
 	assert.Contains(t, w.read(w.home+"/.claude/settings.json"), "mine")
 	assert.NotContains(t, w.read(w.home+"/.claude/settings.json"), "guardrails")
 	assert.FileExists(t, w.plugin+"/go.mod", "the clone is the user's")

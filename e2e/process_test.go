@@ -21,6 +21,7 @@ import (
 // client is a running coding client that speaks JSON lines, with its model API.
 type client struct {
 	w     *world
+	pid   int
 	stdin io.WriteCloser
 	lines chan []byte
 	calls <-chan apiCall
@@ -43,6 +44,7 @@ func (w *world) startClient(calls <-chan apiCall, env []string, program string, 
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(w.t, err)
 	require.NoError(w.t, cmd.Start())
+	c.pid = cmd.Process.Pid
 	require.NoError(w.t, stderr.Close())
 	go func() {
 		defer close(c.lines)

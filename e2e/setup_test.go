@@ -97,7 +97,7 @@ func linkPrograms() error {
 	bin, _ := filepath.Glob("/bin/*")
 	for _, program := range slices.Concat(programs, usrBin, bin) {
 		name := filepath.Base(program)
-		if slices.Contains([]string{"claude", "codex", "guardrails"}, name) {
+		if slices.Contains([]string{"claude", "codex", "guardrails", "guardian"}, name) {
 			continue
 		}
 		if err := os.Symlink(program, filepath.Join(suite.path, name)); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -125,6 +125,7 @@ func snapshotWorkingTree() error {
 		`git commit -qm snapshot`,
 		`git reset -q --hard`,
 		`bin/guardrails --help`,
+		`bin/guardian --version`,
 	}, "\n"), "sh", root, suite.checkout)
 	return err
 }

@@ -3,6 +3,9 @@ package dispatch
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"guardrails/internal/events"
@@ -13,6 +16,8 @@ import (
 	"guardrails/internal/guardian/page"
 	"guardrails/internal/guardian/precommit"
 	"guardrails/internal/project"
+	"guardrails/internal/state"
+	"guardrails/internal/toolmgr"
 )
 
 // briefingRoom leaves the standards their share of the answer.
@@ -35,10 +40,41 @@ func (h *hook) arrive(ctx context.Context, p *project.Project) string {
 		return ""
 	}
 	_ = precommit.Remember(p.Repo) // git's hook also looks on PATH
-	return briefing(l, arrival)
+	if launcher := os.Getenv("GUARDRAILS_LAUNCHER"); launcher != "" && h.event.Source == "startup" {
+		// After an update, neither the first claim nor the first commit should wait for a build.
+		bin := filepath.Dir(launcher)
+		p.Tools().WarmUp("guardian", toolmgr.Command{Path: filepath.Join(bin, "guardian"), Args: []string{"--version"}, Dir: bin})
+	}
+	return briefing(l, arrival, h.handoffsToTell(ctx, arrival.State, arrival.Me, true))
 }
 
-func briefing(l *ledger.Ledger, arrival ledger.Arrival) string {
+const handoffsTitle = "Handoffs to you, which guardian handoff accept ID takes"
+
+// newHandoffs tells a session at its next prompt of what has been handed to it since it started.
+func (h *hook) newHandoffs(ctx context.Context) string {
+	visit := h.visitor.At(ctx, h.project(h.event.Dir).Repo)
+	if visit == nil {
+		return ""
+	}
+	return withSection("", handoffsTitle, h.handoffsToTell(ctx, visit.Read(ctx), visit.Me, false))
+}
+
+func (h *hook) handoffsToTell(ctx context.Context, s *ledger.State, me ledger.Actor, again bool) (lines []string) {
+	waiting := slices.DeleteFunc(s.Pending(), func(handoff *ledger.Handoff) bool { return !me.GoesBy(handoff.To) })
+	if len(waiting) == 0 {
+		return nil
+	}
+	_ = h.update(ctx, func(session *state.Session) { // a failure here is met again, and told, by the caller
+		for _, handoff := range waiting {
+			if session.FirstTime("handoff "+h.event.Agent+handoff.ID) || again {
+				lines = append(lines, fmt.Sprintf("%s from %q: %q", page.OneLine(handoff.ID), handoff.From, feedback.Clip(page.OneLine(handoff.WorkItem), 80)))
+			}
+		}
+	})
+	return lines
+}
+
+func briefing(l *ledger.Ledger, arrival ledger.Arrival, handoffs []string) string {
 	me, now := arrival.Me, arrival.Now
 	mode, _, _ := l.Layout.Mode(l.Tree()) // the audit reports a mode that cannot be read
 	rule := "each has its own branch and worktree"
@@ -50,14 +86,9 @@ func briefing(l *ledger.Ledger, arrival ledger.Arrival) string {
 		fmt.Sprintf("The router, %s, says where to find what. The board is %s.", l.Layout.Router, l.Layout.Board),
 		`Claim files before you change them: guardian claim --task "WHAT FOR" PATH... When done: guardian release ID. To see all: guardian status`,
 	}
-	var faults, handoffs, lost, own, others []string
+	var faults, lost, own, others []string
 	for _, fault := range arrival.Faults() {
 		faults = append(faults, fault.String())
-	}
-	for _, h := range arrival.Pending() {
-		if me.GoesBy(h.To) {
-			handoffs = append(handoffs, fmt.Sprintf("%s from %q: %q", page.OneLine(h.ID), h.From, feedback.Clip(page.OneLine(h.WorkItem), 80)))
-		}
 	}
 	for _, c := range arrival.Lost {
 		lost = append(lost, feedback.List(c.Scope, 3))
@@ -69,26 +100,23 @@ func briefing(l *ledger.Ledger, arrival ledger.Arrival) string {
 			others = append(others, line)
 		}
 	}
-	text := strings.Join(lines, "\n")
-	for _, section := range []struct {
-		title string
-		items []string
-	}{
-		{"No edit is allowed until these claims can be read; " + ledger.FaultHint, faults},
-		{"Handoffs to you, which guardian handoff accept ID takes", handoffs},
-		{"No longer yours, since another actor has claimed there", lost},
-		{"Yours to work in", own},
-		{"Claimed by others, so not yours to change", others},
-	} {
-		for i, item := range section.items {
-			if i == 0 {
-				text += "\n" + section.title + ":"
-			} else if i == 8 || len(text) > briefingRoom-300 {
-				text += fmt.Sprintf("\n- and %d more", len(section.items)-i)
-				break
-			}
-			text += "\n- " + feedback.Clip(item, 250)
+	text := withSection(strings.Join(lines, "\n"), "No edit is allowed until these claims can be read; "+ledger.FaultHint, faults)
+	text = withSection(text, handoffsTitle, handoffs)
+	text = withSection(text, "No longer yours, since another actor has claimed there", lost)
+	text = withSection(text, "Yours to work in", own)
+	return withSection(text, "Claimed by others, so not yours to change", others)
+}
+
+// withSection adds a list, as far as there is room.
+func withSection(text, title string, items []string) string {
+	const most, itemRoom = 8, 250
+	for i, item := range items {
+		if i == 0 {
+			text = strings.TrimSpace(text + "\n" + title + ":")
+		} else if i == most || len(text)+itemRoom > briefingRoom {
+			return text + fmt.Sprintf("\n- and %d more", len(items)-i)
 		}
+		text += "\n- " + feedback.Clip(item, itemRoom)
 	}
 	return text
 }

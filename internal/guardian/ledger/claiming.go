@@ -72,7 +72,7 @@ func (l *Ledger) Claim(ctx context.Context, caller Caller, request Request) (cla
 		return nil, errors.New("a claim needs a scope")
 	}
 	err = l.act(ctx, caller, func(s *State, who Actor) error {
-		if err := cmp.Or(who.needName(), s.refuseOverlap(who, request.Scope)); err != nil {
+		if err := cmp.Or(who.needName(), s.refuseFaults(), s.refuseOverlap(who, request.Scope)); err != nil {
 			return err
 		}
 		id := newID("c", s.Now)
@@ -89,16 +89,25 @@ func (l *Ledger) Claim(ctx context.Context, caller Caller, request Request) (cla
 	return claim, err
 }
 
-// refuseOverlap returns nil if the actor is free to take a scope.
-func (s *State) refuseOverlap(who Actor, wanted scope.Set) error {
+// Refusal says that no file is known to be free.
+func (f Fault) Refusal() error {
+	return console.Refusal{Reason: f.String() + ", so what it claims is unknown", Hint: FaultHint}
+}
+
+func (s *State) refuseFaults() error {
 	for _, root := range slices.Sorted(maps.Keys(s.Folders)) {
 		for _, fault := range s.Folders[root].Faults {
 			if root != s.root {
 				fault.File = filepath.Join(root, fault.File)
 			}
-			return console.Refusal{Reason: fault.String() + ", so what it claims is unknown", Hint: FaultHint}
+			return fault.Refusal()
 		}
 	}
+	return nil
+}
+
+// refuseOverlap returns nil if the actor is free to take a scope.
+func (s *State) refuseOverlap(who Actor, wanted scope.Set) error {
 	compiled := wanted.Compile()
 	for _, c := range s.Active() {
 		if who.Owns(c) {
@@ -197,7 +206,7 @@ func (l *Ledger) Renew(ctx context.Context, caller Caller, id string, minutes fl
 		}
 		s.bind(who)
 		if ended {
-			if err := s.refuseOverlap(s.holderOf(claim), claim.Scope); err != nil {
+			if err := cmp.Or(s.refuseFaults(), s.refuseOverlap(s.holderOf(claim), claim.Scope)); err != nil {
 				return err
 			}
 		}

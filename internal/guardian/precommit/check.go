@@ -36,8 +36,8 @@ func Check(ctx context.Context, l *ledger.Ledger, caller ledger.Caller, maxFiles
 	}
 
 	state := l.Glance(ctx)
-	for _, fault := range state.Faults() {
-		return console.Refusal{Reason: fault.String() + ", so what it claims is unknown", Hint: ledger.FaultHint}
+	if faults := state.Faults(); len(faults) > 0 {
+		return faults[0].Refusal()
 	}
 	who, err := state.Who(caller)
 	if err != nil {

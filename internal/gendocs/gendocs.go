@@ -1,0 +1,59 @@
+// Package gendocs lets tests keep the generated parts of the docs current.
+package gendocs
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated files")
+
+const mark = "<!-- Generated from here on: "
+
+// Keep fails if a file, after the line of its mark if it has one, is not want.
+func Keep(t *testing.T, path, want string) {
+	t.Helper()
+	have, err := os.ReadFile(path)
+	require.NoError(t, err)
+	if written, rest, marked := strings.Cut(string(have), mark); marked {
+		command, _, _ := strings.Cut(rest, "\n")
+		want = written + mark + command + "\n\n" + want
+	}
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(want), 0o644))
+		return
+	}
+	assert.Equal(t, want, string(have), "%s is stale; run this test with -update", path)
+}
+
+// Commands is the reference of a program's commands.
+func Commands(parser *kong.Kong) string {
+	var page strings.Builder
+	for _, command := range parser.Model.Leaves(true) {
+		page.WriteString("### `" + parser.Model.Name + " " + strings.TrimSuffix(command.Summary(), " [flags]") + "`\n\n" + command.Help + "\n\n")
+		values := command.Positional
+		for _, flag := range command.Flags {
+			values = append(values, flag.Value)
+		}
+		for _, value := range values {
+			page.WriteString("- `" + usage(value) + "`: " + value.Help + "\n")
+		}
+		if len(values) > 0 {
+			page.WriteString("\n")
+		}
+	}
+	return strings.TrimSpace(page.String()) + "\n"
+}
+
+func usage(value *kong.Value) string {
+	if value.Flag != nil {
+		return value.Flag.String()
+	}
+	return value.Summary()
+}
