@@ -20,7 +20,7 @@ golangci-lint run --allow-parallel-runners --fast-only --issues-exit-code=0 "$2"
 
 // goEdits times the hook after a fresh edit to real packages, beside what people run instead.
 func goEdits(r *rig) (targets []target, err error) {
-	subjects, err := realPackages()
+	subjects, err := realPackages(*goSubjects)
 	if err = errors.Join(err, r.useGoTools()); err != nil {
 		return nil, err
 	}

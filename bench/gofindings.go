@@ -23,7 +23,7 @@ import (
 
 // goFindings compares what an edit's check finds with golangci-lint's standard set, on planted bugs and on whole real modules.
 func goFindings(r *rig) (targets []target, err error) {
-	subjects, err := realPackages()
+	subjects, err := realPackages(*goSubjects)
 	root, rootErr := testbed.Root()
 	if err = errors.Join(err, rootErr, r.useGoTools()); err != nil {
 		return nil, err

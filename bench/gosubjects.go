@@ -18,8 +18,8 @@ var goSubjects = flag.String("go", "github.com/tailscale/hujson,mvdan.cc/sh/v3:s
 // subject is a real package to work on.
 type subject struct{ name, source, dir string }
 
-func realPackages() (subjects []subject, err error) {
-	for spec := range strings.SplitSeq(*goSubjects, ",") {
+func realPackages(specs string) (subjects []subject, err error) {
+	for spec := range strings.SplitSeq(specs, ",") {
 		module, dir, _ := strings.Cut(spec, ":")
 		out, err := testbed.Output("", nil, "go", "mod", "download", "-json", module)
 		var downloaded struct{ Dir string }

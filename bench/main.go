@@ -24,6 +24,7 @@ func benchmarks() []benchmark {
 		{"protocol", protocol},
 		{"go-edit", goEdits},
 		{"go-findings", goFindings},
+		{"go-stop", goStops},
 	}
 }
 
