@@ -10,7 +10,7 @@ import (
 var stopSubjects = flag.String("go-stop", "github.com/tailscale/hujson,github.com/alecthomas/kong", "packages for go-stop, written as for -go")
 
 // inTurn is the gate's checks for a change that touches no import, as a script would run them.
-const inTurn = `cd "$2" && go build ./... && golangci-lint run --allow-parallel-runners --issues-exit-code=0 "$1" >/dev/null &&
+const inTurn = `cd "$2" && go build ./... && golangci-lint run --allow-parallel-runners --issues-exit-code=0 "$1" >/dev/null 2>&1 &&
 go test -vet=off -race -coverpkg="$1" -coverprofile="$HOME/profile" ./... >/dev/null`
 
 // goStops times the wait at the end of a turn, some seconds after a change to one function.
