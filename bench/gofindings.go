@@ -59,9 +59,9 @@ func printOnlyIn(whose string, these, others map[string]bool) (count float64) {
 	return count
 }
 
-// ourFindings runs the check of an edit to every file. Caches and findings are as the hook has them, but no report is cut short.
+// ourFindings runs the check of an edit to every package. Caches and findings are as the hook has them, but no report is cut short.
 func (r *rig) ourFindings(repo string) (map[string]bool, error) {
-	listed, err := testbed.Output(repo, r.env, "go", "list", "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`, "./...")
+	listed, err := testbed.Output(repo, r.env, "go", "list", "-f", `{{range or .GoFiles .TestGoFiles .XTestGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`, "./...")
 	if err != nil {
 		return nil, err
 	}
