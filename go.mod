@@ -20,6 +20,7 @@ require (
 	golang.org/x/text v0.45.0
 	golang.org/x/tools v0.54.0
 	honnef.co/go/tools v0.8.2
+	mvdan.cc/editorconfig v0.3.0
 	mvdan.cc/gofumpt v0.12.0
 	mvdan.cc/sh/v3 v3.15.0
 )

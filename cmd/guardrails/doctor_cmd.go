@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"guardrails/internal/doctor"
+	"guardrails/internal/toolmgr"
 )
 
 type doctorCmd struct{}
@@ -16,7 +18,8 @@ func (doctorCmd) Run(a *app) error {
 
 	fmt.Fprintln(a.stdout, "Set-up")
 	report.Project(a.project)
-	report.Tools(a.project.Tools(), a.project.Runner().AllTools())
+	needed, others := a.tools()
+	report.Tools(a.project.Tools(), append(needed, slices.DeleteFunc(others, func(tool toolmgr.Tool) bool { return !tool.Bundled })...))
 	report.Clients(a.ctx, installer)
 
 	fmt.Fprintln(a.stdout, "\nIn a scratch repository, an agent")

@@ -46,7 +46,7 @@ func (c gateCmd) Run(a *app) error {
 		checker.Config.Gate.Budget = c.Budget
 	}
 	checker.Provision(a.ctx, change.Files, func(tool toolmgr.Tool) {
-		fmt.Fprintf(a.stderr, "installing %s %s, which takes a few minutes once\n", tool.Name, tool.Version)
+		fmt.Fprintf(a.stderr, "installing %s %s, once\n", tool.Name, tool.Version)
 	})
 	if isTerminal(a.stderr) {
 		checker.Progress = func(run runner.CheckRun) { fmt.Fprintln(a.stderr, describeCheck(run)) }

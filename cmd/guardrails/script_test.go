@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -56,13 +57,19 @@ func runScripts(t *testing.T, dir, globalConfig string, extraEnv ...string) {
 				env.Setenv(name, value)
 			}
 			for path, content := range map[string]string{
-				".config/guardrails/config.yaml": globalConfig + "tools: {install: false, warm_up: false}\nedit: {budget: 2m}\n",
+				".config/guardrails/config.yaml": globalConfig + "tools: {install: false, warm_up: false}\nedit: {budget: 2m, wait: 2m}\n",
 				".gitconfig":                     "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[core]\neditor = true\n",
 				// Go's telemetry would go on writing while the folder is removed.
 				".config/go/telemetry/mode":                     "off",
 				"Library/Application Support/go/telemetry/mode": "off",
 			} {
 				if err := writeFile(filepath.Join(home, path), content); err != nil {
+					return err
+				}
+			}
+			if tools := env.Getenv("TOOLS"); tools != "" { // what our tool manager has installed for all scripts
+				shared := filepath.Join(home, ".local", "share", "guardrails")
+				if err := errors.Join(os.MkdirAll(shared, 0o700), os.Symlink(tools, filepath.Join(shared, "tools"))); err != nil {
 					return err
 				}
 			}

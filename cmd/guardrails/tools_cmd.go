@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +12,7 @@ import (
 type toolsCmd struct {
 	List    toolsListCmd    `cmd:"" default:"withargs" help:"Show where each tool is found."`
 	Install toolsInstallCmd `cmd:"" help:"Install the pinned version of tools that are missing."`
+	Path    toolsPathCmd    `cmd:"" help:"Print the path of the tool that the checks would run here."`
 	WarmUp  toolsWarmUpCmd  `cmd:"" hidden:""`
 }
 
@@ -23,6 +25,18 @@ func (c toolsWarmUpCmd) Run(a *app) error {
 	return (&toolmgr.Manager{Env: os.Environ()}).RunWarmUp(a.ctx, c.Job)
 }
 
+// tools returns those that this project needs, and the rest.
+func (a *app) tools() (needed, others []toolmgr.Tool) {
+	return a.project.Runner().ToolsHere(a.ctx, a.project.Files(a.ctx))
+}
+
+func toolNamed(tools []toolmgr.Tool, name string) (toolmgr.Tool, error) {
+	if at := slices.IndexFunc(tools, func(tool toolmgr.Tool) bool { return tool.Name == name }); at >= 0 {
+		return tools[at], nil
+	}
+	return toolmgr.Tool{}, fmt.Errorf("unknown tool %q\nhint: see guardrails tools list", name)
+}
+
 type toolsListCmd struct {
 	JSON bool `help:"Print the tools as JSON."`
 }
@@ -31,14 +45,16 @@ func (c toolsListCmd) Run(a *app) error {
 	type listed struct {
 		Name    string `json:"name"`
 		Pin     string `json:"pin,omitempty"`
+		Needed  bool   `json:"needed"`
 		Path    string `json:"path,omitempty"`
 		Missing string `json:"missing,omitempty"`
 	}
 	var tools []listed
-	for _, tool := range a.project.Runner().AllTools() {
+	needed, others := a.tools()
+	for i, tool := range slices.Concat(needed, others) {
 		path, err := a.project.Tools().Find(tool)
-		if tools = append(tools, listed{Name: tool.Name, Pin: tool.Version, Path: path}); err != nil {
-			tools[len(tools)-1].Missing = err.Error()
+		if tools = append(tools, listed{Name: tool.Name, Pin: tool.Version, Needed: i < len(needed), Path: path}); err != nil {
+			tools[i].Missing = err.Error()
 		}
 	}
 	if c.JSON {
@@ -46,37 +62,65 @@ func (c toolsListCmd) Run(a *app) error {
 	}
 	table := a.table()
 	for _, tool := range tools {
-		fmt.Fprintf(table, "%s\t%s\n", tool.Name, tool.Path+tool.Missing)
+		if tool.Path == "" && !tool.Needed {
+			tool.Missing = "not needed here"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", tool.Name, tool.Pin, tool.Path+tool.Missing)
 	}
 	return table.Flush()
 }
 
+type toolsPathCmd struct {
+	Name string `arg:"" help:"The tool."`
+}
+
+func (c toolsPathCmd) Run(a *app) error {
+	tool, err := toolNamed(slices.Concat(a.tools()), c.Name)
+	if err != nil {
+		return err
+	}
+	path, err := a.project.Tools().Find(tool)
+	if err != nil {
+		return refusal{err}
+	}
+	fmt.Fprintln(a.stdout, path)
+	return nil
+}
+
 type toolsInstallCmd struct {
-	Names []string `arg:"" optional:"" help:"The tools to install. The default is all."`
+	Names []string `arg:"" optional:"" help:"The tools to install. The default is those that this project needs."`
+	All   bool     `help:"Install every tool that has a pin."`
 }
 
 func (c toolsInstallCmd) Run(a *app) error {
-	manager, tools := a.project.Tools(), a.project.Runner().AllTools()
+	needed, others := a.tools()
+	tools := slices.Concat(needed, others)
+	var chosen []toolmgr.Tool
 	for _, name := range c.Names {
-		if !slices.ContainsFunc(tools, func(tool toolmgr.Tool) bool { return tool.Name == name }) {
-			return fmt.Errorf("unknown tool %q\nhint: see guardrails tools list", name)
+		tool, err := toolNamed(tools, name)
+		if err != nil {
+			return err
+		}
+		chosen = append(chosen, tool)
+	}
+	for i, tool := range tools {
+		if tool.Pinned() && (c.All || len(c.Names) == 0 && i < len(needed)) {
+			chosen = append(chosen, tool)
 		}
 	}
-	for _, tool := range tools {
-		if len(c.Names) > 0 && !slices.Contains(c.Names, tool.Name) {
-			continue
-		}
+	manager := a.project.Tools()
+	var failures []error
+	for i, tool := range chosen {
+		manager.Progress = func(step string) { fmt.Fprintf(a.stderr, "[%d/%d] %s\n", i+1, len(chosen), step) }
 		path, err := manager.Find(tool)
-		if err != nil && tool.GoPackage != "" {
-			fmt.Fprintf(a.stderr, "installing %s %s, which takes a few minutes\n", tool.Name, tool.Version)
+		if err != nil && tool.Pinned() {
 			if err = manager.Install(a.ctx, tool); err == nil {
 				path, err = manager.Find(tool)
 			}
 		}
-		if err != nil {
-			return err
+		if failures = append(failures, err); err == nil {
+			fmt.Fprintln(a.stdout, path)
 		}
-		fmt.Fprintln(a.stdout, path)
 	}
-	return nil
+	return errors.Join(failures...)
 }

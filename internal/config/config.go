@@ -50,6 +50,7 @@ type Config struct {
 // Edit configures the per-edit loop.
 type Edit struct {
 	Budget time.Duration `yaml:"budget" doc:"Time for the fixes and checks after one edit. What does not fit waits for the gate."`
+	Wait   time.Duration `yaml:"wait" doc:"How long an edit waits for a linter or type checker outside Go. A slower one is left to the gate."`
 }
 
 // Gate configures the end of a turn.
@@ -84,7 +85,7 @@ type TestRule struct {
 type Language struct {
 	Enabled   bool     `yaml:"enabled" doc:"Whether the language is fixed, checked and gated at all."`
 	Format    bool     `yaml:"format" doc:"Whether edited files are formatted."`
-	Lint      bool     `yaml:"lint" doc:"Whether the gate runs the language's full linter."`
+	Lint      bool     `yaml:"lint" doc:"Whether the language's linters run."`
 	Race      bool     `yaml:"race" doc:"For Go: whether tests run with the race detector, where cgo allows."`
 	Vulncheck bool     `yaml:"vulncheck" doc:"For Go: whether the gate runs govulncheck when imports or requirements change."`
 	Tags      []string `yaml:"tags" doc:"Build tags for every check."`
@@ -122,7 +123,7 @@ func Default(catalog Catalog) Config {
 		Version:           1,
 		Mode:              Enforce,
 		Preset:            "adopt",
-		Edit:              Edit{Budget: 30 * time.Second},
+		Edit:              Edit{Budget: 30 * time.Second, Wait: 2 * time.Second},
 		Gate:              Gate{Budget: 2 * time.Minute, Yield: true},
 		Coverage:          Coverage{Enabled: true, Changed: 80, Allowance: 3, Ratchet: true},
 		Languages:         map[string]Language{},

@@ -127,10 +127,6 @@ func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []chan
 		return nil
 	}
 	defer p.WarmGateSoon(h.event.Session)
-	var trouble []string
-	if err := h.fix(ctx, checker, journal, h.withoutOthersFiles(ctx, p, files)); err != nil {
-		trouble = append(trouble, "an edit was not formatted: "+oneLine(err))
-	}
 	change.Baselines = func(ctx context.Context) ([]tree.Tree, error) {
 		// What only a subagent has changed is for it, or the end of the turn, to answer for.
 		work, err := journal.Work(ctx, changes.Scope{Agent: h.agent, Skip: func(by []string) bool { return !slices.Contains(by, h.agent.Sub) }})
@@ -139,7 +135,18 @@ func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []chan
 		}
 		return work.Baselines(ctx)
 	}
-	outcome := checker.Check(ctx, change)
+	outcome, err := checker.Edit(ctx, change, fixable(checker, h.withoutOthersFiles(ctx, p, files)), func(fixed modules.FixResult) (err error) {
+		for _, file := range files {
+			if content, changed := fixed[file.Path]; changed {
+				err = errors.Join(err, journal.Rewrite(ctx, h.agent, file, content))
+			}
+		}
+		return err
+	})
+	var trouble []string
+	if err != nil {
+		trouble = append(trouble, "an edit was not formatted: "+oneLine(err))
+	}
 	for _, problem := range outcome.Problems {
 		if problem.Blocks && ctx.Err() == nil {
 			trouble = append(trouble, "an edit was not checked: "+problem.Text+"; the gate will try again")
@@ -155,7 +162,7 @@ func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []chan
 	return h.shownFindings(p, outcome.Findings)
 }
 
-func (h *hook) fix(ctx context.Context, checker *runner.Runner, journal *changes.Journal, files []changes.Change) error {
+func fixable(checker *runner.Runner, files []changes.Change) []modules.Source {
 	var moved [][]byte
 	for _, file := range files {
 		if file.Deleted {
@@ -173,13 +180,7 @@ func (h *hook) fix(ctx context.Context, checker *runner.Runner, journal *changes
 			sources = append(sources, modules.Source{Path: file.Path, Content: now.Data, Before: file.Base().Data})
 		}
 	}
-	fixed, err := checker.Fix(ctx, tree.Tree{Root: journal.Root}, sources)
-	for _, file := range files {
-		if content, changed := fixed[file.Path]; changed {
-			err = errors.Join(err, journal.Rewrite(ctx, h.agent, file, content))
-		}
-	}
-	return err
+	return sources
 }
 
 // unreported keeps the findings that the agent has not been told. One that was fixed and came back is told again.

@@ -18,7 +18,7 @@ import (
 // sessionStart gives the model the standards of the languages present. It fires again after compaction.
 func (h *hook) sessionStart(ctx context.Context) (events.Decision, error) {
 	p := h.project(h.event.Dir)
-	files := filesOf(ctx, p)
+	files := p.Files(ctx)
 	decision := events.Decision{Reason: joinTexts(h.arrive(ctx, p), standards(p, files))}
 	err := h.update(ctx, func(session *state.Session) {
 		noteConfig(session, p)
@@ -39,7 +39,7 @@ func (h *hook) sessionStart(ctx context.Context) (events.Decision, error) {
 	h.Store.Prune()
 	if p.Repo != nil {
 		_ = p.Journal(h.event.Session).Prune(ctx, state.KeepSessions) // the next start tries again
-		for _, tool := range p.Runner().Missing(files) {
+		for _, tool := range p.Runner().Missing(ctx, files) {
 			_ = p.Tools().InstallInBackground(tool) // the gate reports a failure when it needs the tool
 		}
 	}
@@ -52,21 +52,12 @@ func (h *hook) subagentStart(ctx context.Context) (events.Decision, error) {
 	if err := h.update(ctx, func(session *state.Session) { session.Agent(h.event.Agent).Working = true }); err != nil {
 		h.noteBlindSpot(ctx, err)
 	}
-	return events.Decision{Reason: joinTexts(h.arrive(ctx, p), standards(p, filesOf(ctx, p)))}, nil
-}
-
-// filesOf lists a repository's files, and outside one only those at the top.
-func filesOf(ctx context.Context, p *project.Project) []string {
-	if p.Repo == nil {
-		return p.Tree().FilesIn(".")
-	}
-	files, _ := p.Repo.Files(ctx) // if git cannot tell, the standards are only shorter
-	return files
+	return events.Decision{Reason: joinTexts(h.arrive(ctx, p), standards(p, p.Files(ctx)))}, nil
 }
 
 func standards(p *project.Project, files []string) string {
 	present := slices.DeleteFunc(p.Runner().Enabled(), func(module modules.Module) bool {
-		return !slices.ContainsFunc(files, func(path string) bool { return module.Match(path) && !p.Config.Excluded(path) })
+		return !slices.ContainsFunc(files, func(path string) bool { return module.Match(p.Tree(), path) && !p.Config.Excluded(path) })
 	})
 	if len(present) == 0 {
 		return ""

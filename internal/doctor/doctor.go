@@ -69,9 +69,9 @@ func (r *Report) Tools(manager *toolmgr.Manager, tools []toolmgr.Tool) {
 			r.Check(tool.Name, path, err)
 			continue
 		}
-		if tool.GoPackage != "" && manager.AutoInstall {
+		if tool.Pinned() && manager.AutoInstall {
 			if err = manager.InstallInBackground(tool); err == nil {
-				err = fmt.Errorf("%s is being built in the background, which takes a few minutes\nhint: to wait for it, run: guardrails tools install %s", tool.Version, tool.Name)
+				err = fmt.Errorf("%s is being installed in the background\nhint: to wait for it, run: guardrails tools install %s", tool.Version, tool.Name)
 			}
 		}
 		r.Note(tool.Name, err.Error()+"\nuntil it is there, a turn that needs it ends as not verified")

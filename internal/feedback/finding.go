@@ -49,6 +49,8 @@ type Finding struct {
 	Subject string `json:"subject,omitempty"`
 	// Via is the command during which the file changed, when the agent did not name the file.
 	Via string `json:"via,omitempty"`
+	// Unfinished marks what is normal between edits, such as an import with no use yet. Only the gate reports it.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Elsewhere marks what is likely to be mended outside the repository, such as by a newer toolchain.
 	Elsewhere bool `json:"elsewhere,omitempty"`
 

@@ -3,7 +3,6 @@ package modules
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"guardrails/internal/config"
 	"guardrails/internal/feedback"
@@ -29,12 +28,11 @@ func CommandCheck(env Env, rule config.TestRule, dependents bool) Check {
 			if out.ExitCode == 126 || out.ExitCode == 127 { // the shell could not start it
 				return Result{}, out.Failure()
 			}
-			lines := strings.Split(strings.TrimSpace(string(out.Stdout)+"\n"+string(out.Stderr)), "\n")
 			return Result{
 				Findings: []feedback.Finding{{
 					Check: "test command", Severity: feedback.Failing, Subject: rule.Command,
 					Message: fmt.Sprintf("`%s` exited with status %d", rule.Command, out.ExitCode),
-					Detail:  lines[max(len(lines)-tailLines, 0):],
+					Detail:  Tail(out),
 					Hint:    "run the command yourself and fix the cause",
 				}},
 				Incomplete: "it fails as a whole, so a new failure could hide behind an old one",

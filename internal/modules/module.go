@@ -18,8 +18,10 @@ type Module interface {
 	Name() string
 	Enabled(cfg config.Config) bool
 	// Match reports whether a file is written in the language, or describes a project of it.
-	Match(path string) bool
+	Match(t tree.Tree, path string) bool
+	// Tools lists all that the module may run, and Needs those of them that some matching files call for.
 	Tools() []toolmgr.Tool
+	Needs(env Env, files []string) []toolmgr.Tool
 	// Standards is what the model is told at the start of a session, in a sentence or two.
 	Standards(cfg config.Config) string
 	// Fix returns the new content of those files that need any. It writes nothing.
@@ -37,6 +39,10 @@ type Env struct {
 	Tools  *toolmgr.Manager
 	// Files lists the project's files. It asks git, so it is for the gate only.
 	Files func() []string
+	// Memo returns what compute gave when inputs last wrote the same, or else calls it.
+	Memo func(inputs func(key io.Writer), compute func() ([]byte, error)) ([]byte, error)
+	// Cache is a folder in which tools may keep what speeds up their next run in this worktree.
+	Cache string
 }
 
 // Source is an edited file. Before is nil for a new one.
@@ -86,6 +92,12 @@ type Check struct {
 	Dependents bool
 	// OnDisk marks a tool that cannot be given an overlay, and so gets a copy of the tree.
 	OnDisk bool
+	// Reads, if set, makes that copy a cheap one, with links for all but these files and the swapped ones.
+	Reads []string
+	// Litters marks a tool that writes beside what it Reads, and so never runs in the user's tree.
+	Litters bool
+	// Deferrable marks a check that an edit waits for only briefly, and else leaves to the gate.
+	Deferrable bool
 	// Covers lists the folders whose coverage a Test check measures.
 	Covers []string
 	// Inputs writes everything that the result depends on, and returns false if it cannot tell.
@@ -113,6 +125,8 @@ type Result struct {
 	Incomplete string `json:"incomplete,omitempty"`
 	// Notes are told to the user once, and leave the verdict alone.
 	Notes []string `json:"notes,omitempty"`
+	// Untested adds to GateResult.Untested, for languages whose tests may lie anywhere.
+	Untested []string `json:"untested,omitempty"`
 	// Coverage has every hand-written source file in the folders of Check.Covers, also those that no test loads.
 	Coverage coverage.Profile `json:"coverage,omitempty"`
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path"
@@ -88,6 +89,15 @@ func (p *Project) TrustKey() string {
 // Tree is the project as it is on disk.
 func (p *Project) Tree() tree.Tree { return tree.Tree{Root: p.Root} }
 
+// Files lists a repository's files, and outside one only those at the top. If git cannot tell, there are none.
+func (p *Project) Files(ctx context.Context) []string {
+	if p.Repo == nil {
+		return p.Tree().FilesIn(".")
+	}
+	files, _ := p.Repo.Files(ctx)
+	return files
+}
+
 func (p *Project) isSecret(rel string) bool {
 	return secrets.IsSecretPath(p.Tree().Abs(rel)) || config.MatchAny(p.Config.SecretPaths, rel)
 }
@@ -111,7 +121,7 @@ func (p *Project) Tools() *toolmgr.Manager {
 // Runner returns the runner of fixes and checks.
 func (p *Project) Runner() *runner.Runner {
 	return &runner.Runner{
-		Repo: p.Repo, Config: p.Config.Config, Tools: p.Tools(), Store: p.Store, Modules: runner.Modules(), IsSecret: p.isSecret,
+		Root: p.Root, Repo: p.Repo, Config: p.Config.Config, Tools: p.Tools(), Store: p.Store, Modules: runner.Modules(), IsSecret: p.isSecret,
 		KnownFlaky: p.knownFlaky,
 	}
 }

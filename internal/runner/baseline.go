@@ -33,11 +33,11 @@ func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh,
 		// All findings take part, so that a copy of old debt is not excused by each side of a merge in turn.
 		unmatched, _ := feedback.Split(findings, result.Findings)
 		blind := err != nil || result.Incomplete != ""
-		stillNew := map[string]bool{}
+		stillNew, movedIn := map[string]bool{}, r.movedIn(check, baseline)
 		for _, finding := range unmatched {
 			// Where the linter cannot see the baseline, as when the agent was asked to make it compile,
 			// the package's whole debt would look new. Only the lines that the agent wrote count then.
-			stillNew[place(finding)] = !blind || finding.Severity != feedback.Unclean || written(finding)
+			stillNew[place(finding)] = finding.Severity != feedback.Unclean || (!blind || written(finding)) && !movedIn(finding)
 		}
 		if blind {
 			fresh = r.withoutTimeouts(fresh)
@@ -50,6 +50,20 @@ func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh,
 		})
 	}
 	return fresh, old
+}
+
+// movedIn returns a test for findings on a line of a deleted file that a linter of single files is not
+// given, since it was in another project or was known by its content.
+func (r *run) movedIn(check modules.Check, baseline tree.Tree) func(feedback.Finding) bool {
+	lines := map[string]bool{}
+	for path, file := range baseline.Overlay {
+		if check.Reads != nil && !r.change.Tree.Has(path) && !slices.Contains(check.Reads, path) {
+			for line := range strings.Lines(string(file.Data)) {
+				lines[feedback.Squeeze(line)] = true
+			}
+		}
+	}
+	return func(f feedback.Finding) bool { return f.Source != "" && lines[f.Source] && !baseline.Has(f.Path) }
 }
 
 // withoutTimeouts is for when no baseline shows that the tests used to be quick. Unless they are stuck in new code, they may only be slow.
@@ -73,6 +87,18 @@ func (r *run) writtenSince(baseline tree.Tree) func(feedback.Finding) bool {
 		_, changed := baseline.Overlay[f.Path]
 		return changed && f.Source != "" && !lines[f.Source]
 	}
+}
+
+// shadowOf makes a cheap copy of a tree for one check, and removes it at the end of the run.
+func (r *run) shadowOf(t tree.Tree, plain []string) (tree.Tree, error) {
+	dir, err := os.MkdirTemp("", "guardrails-shadow-")
+	if err != nil {
+		return tree.Tree{}, err
+	}
+	r.copyMu.Lock()
+	r.cleanups = append(r.cleanups, func() { _ = os.RemoveAll(dir) })
+	r.copyMu.Unlock()
+	return t.Shadow(safefile.Resolve(dir), plain, r.IsSecret)
 }
 
 // maxScratchTrees is how many temporary trees one worktree's gates may hold at once.

@@ -66,6 +66,7 @@ func (r *run) perform(ctx context.Context, check modules.Check) {
 	if len(check.Covers) > 0 {
 		if r.undercounted = r.undercounted || err != nil || incomplete; result.Coverage != nil {
 			r.measured = append(r.measured, measurement{check, result.Coverage, time.Since(record.started)})
+			r.untested = append(r.untested, result.Untested...)
 		}
 	}
 	r.conclude(record, fresh, old, problems, result.Notes...)
@@ -120,7 +121,7 @@ func toolProblem(name string, err error) Problem {
 		text = name + ": " + text
 	}
 	key := feedback.Finding{Check: name, Message: text, Subject: name}.Fingerprint()
-	return Problem{Text: text, Key: key, Blocks: !errors.Is(err, toolmgr.ErrInstalling)}
+	return Problem{Text: text, Key: key, Blocks: !toolmgr.Excusable(err)}
 }
 
 // today numbers the tree under test among the baselines, which count from 0.
@@ -139,10 +140,14 @@ func (r *run) execute(ctx context.Context, check modules.Check, which int, targe
 		result, cached = state.Recall[modules.Result](r.Store, key)
 	}
 	if !cached {
-		if len(original.Overlay) > 0 && (check.OnDisk || !original.FitsOnDisk()) {
-			if target.Tree, err = r.copyOf(ctx, which, original); err != nil {
-				return result, false, fmt.Errorf("copying the tree: %w", err)
-			}
+		switch swapped := len(original.Overlay) > 0; {
+		case check.Reads != nil && (swapped || check.Litters):
+			target.Tree, err = r.shadowOf(original, check.Reads)
+		case swapped && (check.OnDisk || !original.FitsOnDisk()):
+			target.Tree, err = r.copyOf(ctx, which, original)
+		}
+		if err != nil {
+			return result, false, fmt.Errorf("copying the tree: %w", err)
 		}
 		result, err = check.Run(ctx, target)
 		for i, finding := range result.Findings {
@@ -155,7 +160,9 @@ func (r *run) execute(ctx context.Context, check modules.Check, which int, targe
 			}
 		}
 	}
-	result.Findings = slices.DeleteFunc(result.Findings, func(f feedback.Finding) bool { return r.Config.Excluded(f.Path) })
+	result.Findings = slices.DeleteFunc(result.Findings, func(f feedback.Finding) bool {
+		return r.Config.Excluded(f.Path) || f.Unfinished && r.editing
+	})
 	addSource(original, result.Findings)
 	return result, cached, err
 }

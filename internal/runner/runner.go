@@ -22,6 +22,7 @@ import (
 
 // Runner checks one project.
 type Runner struct {
+	Root     string
 	Repo     *gitrepo.Repo // nil outside a repository
 	Config   config.Config
 	Tools    *toolmgr.Manager
@@ -117,15 +118,26 @@ func (r *Runner) included(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), r.Config.Excluded)
 }
 
-func matching(module modules.Module, files []string) []string {
-	return slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !module.Match(path) })
+// envFor is what the modules get. Outside a repository the project has no files but the given ones.
+func (r *Runner) envFor(ctx context.Context, t tree.Tree, files []string) modules.Env {
+	return modules.Env{
+		Tree: t, Config: r.Config, Tools: r.Tools, Memo: r.memo, Cache: r.Store.ToolCacheDir(t.Root),
+		Files: sync.OnceValue(func() []string {
+			if r.Repo == nil {
+				return files
+			}
+			files, _ := r.Repo.Files(ctx)
+			return r.included(files)
+		}),
+	}
 }
 
 // run is one use of a Runner.
 type run struct {
 	*Runner
-	change Change
-	env    modules.Env
+	change  Change
+	env     modules.Env
+	editing bool
 	// overtime outlasts the budget a little, so that a finding which came in late can still be excused.
 	overtime  context.Context
 	baselines func() ([]tree.Tree, error)
@@ -153,13 +165,7 @@ func (r *Runner) start(ctx context.Context, change Change, budget time.Duration)
 	started := &run{
 		Runner: r, change: change, overtime: overtime, analysing: make(chan struct{}, max(runtime.GOMAXPROCS(0), minAnalyses)),
 		copies: map[int]tree.Tree{}, cleanups: []func(){cancel, cancelOvertime},
-		env: modules.Env{Tree: change.Tree, Config: r.Config, Tools: r.Tools, Files: sync.OnceValue(func() []string {
-			if r.Repo == nil {
-				return change.Files
-			}
-			files, _ := r.Repo.Files(ctx)
-			return r.included(files)
-		})},
+		env: r.envFor(ctx, change.Tree, change.Files),
 		baselines: sync.OnceValues(func() ([]tree.Tree, error) {
 			if change.Baselines == nil {
 				return nil, nil

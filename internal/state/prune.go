@@ -28,6 +28,7 @@ func (s Store) Prune() {
 	}
 	safefile.RemoveOlder(filepath.Join(s.Dir, "sessions"), KeepSessions)
 	safefile.RemoveOlder(filepath.Join(s.Dir, "cache"), keepCache)
+	safefile.RemoveOlder(filepath.Join(s.Dir, "tool-caches"), KeepSessions)
 	safefile.RemoveOlder(filepath.Join(s.Dir, "tmp"), keepScratch)
 	safefile.RemoveOlder(filepath.Join(s.Dir, "repos"), keepRecords)
 }

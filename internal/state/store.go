@@ -84,6 +84,11 @@ func (s Store) ToolsDir() string { return filepath.Join(s.Shared, "tools") }
 // ScratchDir is for a repository's temporary trees. Its path is stable, which lets compilers reuse their caches.
 func (s Store) ScratchDir(root string) string { return filepath.Join(s.Dir, "tmp", digest(root)) }
 
+// ToolCacheDir is where tools keep their caches for a worktree, which they would otherwise write into it.
+func (s Store) ToolCacheDir(root string) string {
+	return filepath.Join(s.Dir, "tool-caches", digest(root))
+}
+
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:8])

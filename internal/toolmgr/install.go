@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -21,7 +22,8 @@ const (
 	maxInstallTime = 30 * time.Minute
 )
 
-// Install builds the pinned version, verified against Go's checksum database, and renames it into place.
+// Install gets the pinned version, verified, by the first route that works on this machine.
+// Environments cannot be moved, so it is built in place, and Find sees it only after one last atomic step.
 func (m *Manager) Install(ctx context.Context, tool Tool) error {
 	home := m.home(tool)
 	unlock, err := safefile.Lock(ctx, home+".lock")
@@ -29,61 +31,56 @@ func (m *Manager) Install(ctx context.Context, tool Tool) error {
 		return err
 	}
 	defer unlock()
-	if exists(home) {
+	if _, found := m.managed(tool); found {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxInstallTime)
 	defer cancel()
-	staging := home + ".partial"
-	defer func() { _ = os.RemoveAll(staging) }()
-	if err = errors.Join(os.RemoveAll(staging), os.Mkdir(staging, safefile.PrivateDir)); err == nil {
-		err = m.goInstall(ctx, tool, staging)
-	}
-	if err != nil {
-		err = fmt.Errorf("installing %s %s: %w", tool.Name, tool.Version, err)
-		return errors.Join(err, safefile.Write(home+".failed", []byte(err.Error()), safefile.PrivateFile))
-	}
-	return errors.Join(os.RemoveAll(home+".failed"), os.Rename(staging, home))
-}
-
-func (m *Manager) goInstall(ctx context.Context, tool Tool, into string) error {
-	goPath, err := m.Find(Go)
-	if err != nil {
-		return err
-	}
-	// The user's settings for their own code must neither change this build nor exempt it from verification.
-	// An empty value would fall back to the go env file, hence the harmless ones.
-	env := []string{
-		"GOBIN=" + into, "GOFLAGS=-buildvcs=false", "GOWORK=off", "GO111MODULE=on", "GOOS=", "GOARCH=", "CGO_ENABLED=0",
-		"GONOSUMDB=none.invalid", "GOINSECURE=none.invalid",
-	}
-	out, err := m.Run(ctx, Command{Path: goPath, Args: []string{"env", "GOSUMDB"}, Dir: into, Env: env})
-	if err != nil {
-		return err
-	}
-	if strings.TrimSpace(string(out.Stdout)) == "off" {
-		return fmt.Errorf("GOSUMDB is off, so the download cannot be verified; put %s on PATH yourself", tool.Name)
-	}
-	out, err = m.Run(ctx, Command{Path: goPath, Args: []string{"install", tool.GoPackage + "@" + tool.Version}, Dir: into, Env: env})
-	if err == nil && out.ExitCode != 0 {
-		out.Stderr = withoutProgress(out.Stderr)
-		return out.Failure()
-	}
-	return err
-}
-
-func withoutProgress(stderr []byte) (rest []byte) {
-	for line := range strings.Lines(string(stderr)) {
-		if !strings.HasPrefix(line, "go: downloading ") {
-			rest = append(rest, line...)
+	var causes []string
+	for _, route := range m.routes(tool) {
+		if err = m.installBy(ctx, route, tool); err == nil {
+			return os.RemoveAll(home + ".failed")
+		}
+		causes = append(causes, route.name+": "+err.Error())
+		if err := errors.Join(os.RemoveAll(home), context.Cause(ctx)); errors.Is(err, context.Canceled) {
+			return err // an interruption says nothing of the next try
 		}
 	}
-	return rest
+	if len(causes) == 0 {
+		causes = []string{"no verified download is pinned for " + platform}
+	}
+	if tool.Hint != "" {
+		causes = append(causes, tool.Hint)
+	}
+	err = fmt.Errorf("installing %s %s: %s", tool.Name, tool.Version, strings.Join(causes, "; "))
+	return errors.Join(err, safefile.Write(home+".failed", []byte(err.Error()), safefile.PrivateFile))
+}
+
+func (m *Manager) installBy(ctx context.Context, route route, tool Tool) error {
+	if m.Progress != nil {
+		m.Progress(fmt.Sprintf("installing %s %s with %s", tool.Name, tool.Version, route.name))
+	}
+	home := m.home(tool)
+	if err := errors.Join(os.RemoveAll(home), os.MkdirAll(home, safefile.PrivateDir)); err != nil {
+		return err
+	}
+	built, err := route.install(ctx, tool, m.Files(tool))
+	if err == nil {
+		built, err = exec.LookPath(built)
+	}
+	if err != nil {
+		return err
+	}
+	entry := filepath.Join(home, filepath.Base(built))
+	if route.inPlace {
+		return os.Symlink(built, entry)
+	}
+	return errors.Join(os.Rename(built, entry), os.RemoveAll(m.Files(tool)))
 }
 
 // InstallInBackground starts the install of a missing tool, unless one runs or has just failed.
 func (m *Manager) InstallInBackground(tool Tool) error {
-	if _, err := m.Find(tool); err == nil || tool.GoPackage == "" || !m.AutoInstall {
+	if _, err := m.Find(tool); err == nil || !tool.Pinned() || !m.AutoInstall {
 		return nil
 	}
 	if err := m.recentFailure(tool); err != nil {
@@ -95,7 +92,7 @@ func (m *Manager) InstallInBackground(tool Tool) error {
 	}
 	unlock()
 	cmd := exec.Command(m.Self, "tools", "install", tool.Name)
-	cmd.Dir, cmd.Env = m.Dir, m.Env
+	cmd.Dir, cmd.Env = m.Dir, append(m.registrySettings(), m.Env...)
 	return startDetached(cmd)
 }
 
@@ -114,15 +111,16 @@ func (m *Manager) awaitInstall(ctx context.Context, tool Tool) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, installPatience)
 	defer cancel()
-	for !exists(m.home(tool)) {
+	for {
+		if _, found := m.managed(tool); found {
+			return nil
+		}
 		if err := m.recentFailure(tool); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if m.Impatient || ctx.Err() != nil {
 			return fmt.Errorf("%s %w", tool.Name, ErrInstalling)
-		case <-time.After(100 * time.Millisecond):
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
-	return nil
 }

@@ -182,7 +182,9 @@ func (c copier) copyIgnored(ctx context.Context, entries []string) error {
 		var err error
 		if room -= m.size; room >= 0 {
 			err = c.copyAll(ctx, m.files)
-		} else if rel := strings.TrimSuffix(m.entry, "/"); c.vacant(rel) {
+		} else if rel := strings.TrimSuffix(m.entry, "/"); filepath.Base(rel) == "node_modules" {
+			err = c.linkPackages(rel)
+		} else if c.vacant(rel) {
 			err = c.link(rel, c.from.Abs(rel))
 		}
 		if err != nil {

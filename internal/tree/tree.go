@@ -104,6 +104,25 @@ func (t Tree) Nearest(dir string, names ...string) (rel string, found bool) {
 	}
 }
 
+// Head reads the start of a regular file, which is enough for a shebang or a generator's header.
+func (t Tree) Head(rel string) []byte {
+	const size = 8 << 10
+	if file, swapped := t.Overlay[rel]; swapped {
+		return file.Data[:min(len(file.Data), size)]
+	}
+	if info, err := os.Lstat(t.Abs(rel)); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(t.Abs(rel))
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	head := make([]byte, size)
+	n, _ := file.Read(head)
+	return head[:n]
+}
+
 // UsesCRLF reports whether a text's first line ends in CRLF.
 func UsesCRLF(text []byte) bool {
 	end := bytes.IndexByte(text, '\n')

@@ -16,7 +16,7 @@ import (
 func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput) (modules.GateResult, error) {
 	g, err := loadGraph(ctx, env, in.Files)
 	if err != nil {
-		if !slices.ContainsFunc(in.Files, m.Match) { // a README needs no working Go
+		if !slices.ContainsFunc(in.Files, func(file string) bool { return m.Match(env.Tree, file) }) { // a README needs no working Go
 			err = nil
 		}
 		return modules.GateResult{}, err

@@ -11,6 +11,7 @@ import (
 	"guardrails/internal/config"
 	"guardrails/internal/modules"
 	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
 )
 
 const name = "go"
@@ -25,13 +26,25 @@ func (Module) Name() string { return name }
 func (Module) Enabled(cfg config.Config) bool { return cfg.Languages[name].Enabled }
 
 // Match accepts Go source and module files, outside testdata.
-func (Module) Match(file string) bool {
+func (Module) Match(_ tree.Tree, file string) bool {
 	return (isSource(file) || isManifest(file)) && !within(file, "testdata")
 }
 
 // Tools lists what the module runs.
 func (Module) Tools() []toolmgr.Tool {
 	return []toolmgr.Tool{toolmgr.Go, toolmgr.GoFormatter, toolmgr.GolangciLint, toolmgr.Govulncheck}
+}
+
+// Needs has only the linters that the config leaves on.
+func (Module) Needs(env modules.Env, _ []string) []toolmgr.Tool {
+	tools := []toolmgr.Tool{toolmgr.Go, toolmgr.GoFormatter}
+	if env.Config.Languages[name].Lint {
+		tools = append(tools, toolmgr.GolangciLint)
+	}
+	if env.Config.Languages[name].Vulncheck {
+		tools = append(tools, toolmgr.Govulncheck)
+	}
+	return tools
 }
 
 // Standards tells the model what is done for it and what is asked of it.

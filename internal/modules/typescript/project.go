@@ -1,0 +1,106 @@
+package typescript
+
+import (
+	"encoding/json"
+	"io"
+	"path"
+	"slices"
+
+	"guardrails/internal/modules"
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
+)
+
+// project is some files and the folder of their nearest package.json.
+type project struct {
+	modules.Group
+	env modules.Env
+}
+
+func projectsOf(env modules.Env, files []string) (projects []project) {
+	for _, group := range modules.GroupBy(files, func(dir string) string { return modules.NearestDir(env.Tree, dir, "package.json") }) {
+		projects = append(projects, project{group, env})
+	}
+	return projects
+}
+
+type manifest struct {
+	Name                                            string
+	Scripts                                         map[string]string
+	Dependencies, DevDependencies, PeerDependencies map[string]string
+	Prettier, EslintConfig, Jest                    json.RawMessage
+}
+
+// manifestIn reads a folder's package.json. One that is broken or missing declares nothing.
+func manifestIn(t tree.Tree, dir string) (m manifest) {
+	_ = json.Unmarshal([]byte(modules.Text(t, path.Join(dir, "package.json"))), &m)
+	return m
+}
+
+func (m manifest) dependsOn(name string) bool {
+	return m.Dependencies[name]+m.DevDependencies[name]+m.PeerDependencies[name] != ""
+}
+
+// declaring finds the nearest folder, from dir up, whose manifest passes a test.
+func declaring(t tree.Tree, dir string, test func(manifest) bool) (found string, ok bool) {
+	for _, above := range modules.Upwards(dir) {
+		if test(manifestIn(t, above)) {
+			return above, true
+		}
+	}
+	return "", false
+}
+
+// own is a program as the packages in and above a folder have installed it.
+func own(env modules.Env, dir string, tool toolmgr.Tool) toolmgr.Tool {
+	var bins []string
+	for _, above := range modules.Upwards(dir) {
+		bins = append(bins, env.Tree.Abs(path.Join(above, "node_modules", ".bin")))
+	}
+	if !tool.Pinned() {
+		tool.Hint = "install the project's dependencies"
+	}
+	return tool.In(bins...)
+}
+
+// manifests are the files that stand for a folder's dependencies.
+func manifests(t tree.Tree, dir string) []string {
+	return modules.Above(t, []string{dir}, "package.json")
+}
+
+// keyImports stands for all that files may import, which a compiler or a linter's plugin may look at.
+func keyImports(t tree.Tree, key io.Writer, dir string, keyed []string) bool {
+	for _, above := range modules.Upwards(dir) {
+		for _, record := range []string{".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", ".bin"} {
+			modules.KeyStamp(key, t.Abs(path.Join(above, "node_modules", record)))
+		}
+	}
+	return modules.KeyFolder(t, key, ".", keyed, append(extensions(), ".json", ".vue", ".svelte")...)
+}
+
+// dependentsOf returns the manifests of the packages that depend on a changed one, however indirectly.
+func dependentsOf(env modules.Env, changed []project) (found []string) {
+	var names, dirs []string
+	for _, p := range changed {
+		names, dirs = append(names, manifestIn(env.Tree, p.Dir).Name), append(dirs, p.Dir)
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	files := modules.Keep(env.Files(), func(file string) bool {
+		return path.Base(file) == "package.json" && isSettings(file) && !slices.Contains(dirs, path.Dir(file))
+	})
+	others := map[string]manifest{}
+	for _, file := range files {
+		others[file] = manifestIn(env.Tree, path.Dir(file))
+	}
+	for ; len(names) > 0; names = names[1:] {
+		for _, file := range files {
+			if other, waiting := others[file]; waiting && other.dependsOn(names[0]) {
+				found, names = append(found, file), append(names, other.Name)
+				delete(others, file)
+			}
+		}
+	}
+	return found
+}
