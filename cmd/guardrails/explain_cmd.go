@@ -35,6 +35,9 @@ func (c explainCmd) Run(a *app) error {
 	if a.project.ConfigErr != nil {
 		return a.project.ConfigErr
 	}
+	if !a.project.Config.Trusted {
+		fmt.Fprintln(a.stderr, a.project.UntrustedNotice())
+	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return err

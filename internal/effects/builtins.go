@@ -152,6 +152,7 @@ func (c *command) configure() stream {
 			return c.environment()
 		}
 		c.errexit = c.errexit || c.Has("-e") || slices.Contains(c.args, "errexit")
+		c.traces = (c.traces || c.Has("-x") || slices.Contains(c.args, "xtrace")) && !slices.Contains(c.args, "+x")
 		if c.Separator >= 0 {
 			c.params = append([]string{c.params[0]}, c.From(c.Separator)...)
 		}
@@ -186,6 +187,9 @@ func (c *command) readLine() stream {
 		names = []string{cmp.Or(c.Value("-a"), "REPLY")}
 	}
 	fields := expand.ReadFields(&expand.Config{Env: variables{shell: c.shell}}, line, len(names), true)
+	if separator := c.variable("IFS").Str; !isKnown(line) && len(names) > 1 && len(separator) == 1 {
+		fields = []string{c.unknown("$"+names[0], c.emit(line).through(firstField(separator)).origins...)}
+	}
 	// IFS= read runs in a scope of its own, which the variables outlive.
 	scope := c.shell
 	if _, prefixed := scope.vars["IFS"]; prefixed && scope.parent != nil && slices.Contains(scope.exported, "IFS") {
@@ -216,6 +220,9 @@ func (c *command) source() stream {
 	}
 	c.load(c.Operand(0))
 	c.opaque = true
+	if c.traces {
+		c.deliver(c.open(c.Operand(0)), Shown, "")
+	}
 	return stream{}
 }
 

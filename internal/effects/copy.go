@@ -28,7 +28,7 @@ func (c *command) transfer() stream {
 		sources, target = sources[:len(sources)-1], sources[len(sources)-1]
 		into = len(sources) > 1 || !c.Has("-T", "--no-target-directory") && (c.isDir(target) || strings.HasSuffix(target, "/") && !c.isDir(sources[0]))
 	}
-	keeps := c.Has("-n", "--no-clobber", "-i") || c.Value("--update") == "none"
+	keeps := c.Has("-n", "--no-clobber") || c.Has("-i") && !strings.HasPrefix(c.in.hint, "y") && (c.name != "mv" || !c.Has("-f")) || c.Value("--update") == "none"
 	if c.name == "ln" {
 		keeps = !c.Has("-f", "--force")
 		if located, _ := c.locate(target, false); c.Has("-n", "-h") && c.linkTarget(located) != "" {

@@ -62,6 +62,9 @@ func (e Effects) Describe(dir string) []Line {
 	for _, target := range e.Unresolved {
 		add("deletes", target.Target, target.Remote)
 	}
+	if e.Unparsed != "" {
+		add("skips", "what follows a syntax error at "+e.Unparsed, "")
+	}
 	return described
 }
 

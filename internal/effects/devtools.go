@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -45,16 +46,6 @@ var packageManagers = []packageManager{
 	{"composer", "install require remove update", "composer.json composer.lock"},
 }
 
-// launchers are the verbs after which a tool's arguments are another command.
-var launchers = []struct{ program, verbs string }{
-	{"npm", "exec x"},
-	{"pnpm yarn", "exec dlx"},
-	{"bun", "x"},
-	{"bundle", "exec"},
-	{"uv poetry pipenv pdm hatch rye pipx conda pixi op doppler infisical", "run"},
-	{"direnv aws-vault mise rbenv pyenv asdf", "exec"},
-}
-
 func developerTool(name string) program {
 	switch name {
 	case "git":
@@ -65,7 +56,22 @@ func developerTool(name string) program {
 	return program{spec: inOrder("-C -F -w --prefix --filter --dir --cwd --directory --project"), apply: (*command).otherTool}
 }
 
+// cacheQueries print a tool's cache folder.
+var cacheQueries = []string{
+	"go env GOCACHE", "go env GOMODCACHE", "npm config get cache", "pip cache dir", "pip3 cache dir", "uv cache dir", "yarn cache dir",
+	"pnpm store path", "bun pm cache", "brew --cache", "poetry config cache-dir", "composer config cache-dir",
+}
+
+// cacheFolder stands in for the answer to such a query with a folder that is as expendable.
+func (c *command) cacheFolder() (stream, bool) {
+	asks := len(c.args) < 4 && c.remote == nil && slices.Contains(cacheQueries, c.name+" "+strings.Join(c.args, " "))
+	return literal(c.env.Home + "/.cache/" + c.name + "\n"), asks
+}
+
 func (c *command) goTool() stream {
+	if folder, ok := c.cacheFolder(); ok {
+		return folder
+	}
 	switch verb := c.Operand(0); {
 	case argv.Listed("vet list version doc help env", verb) && !c.Has("-w", "-u", "-vettool", "-fix") && c.Value("-mod") != "mod",
 		verb == "mod" && argv.Listed("graph why verify", c.Operand(1)):
@@ -81,16 +87,17 @@ func (c *command) otherTool() stream {
 	if c.name == "bun" && c.Has("-e", "--eval") {
 		return c.run(append([]string{"node"}, c.args...), c.in)
 	}
-	for _, launcher := range launchers {
-		if argv.Listed(launcher.program, c.name) && argv.Listed(launcher.verbs, c.Operand(0)) {
-			args := argv.Parse(c.From(1), inOrder("-n -p --with --python --package --project --group --extra --env-file --name")).Operands
-			if at := slices.Index(args, "--"); at >= 0 && argv.Listed("aws-vault mise", c.name) {
-				args = args[at+1:]
-			} else if c.name == "direnv" && len(args) > 0 {
-				args = args[1:]
-			}
-			return c.runPackage(args)
-		}
+	if out, launched := c.launch(); launched {
+		return out
+	}
+	if folder, ok := c.cacheFolder(); ok {
+		return folder
+	}
+	switch verbs := c.name + " " + c.Operand(0) + " " + c.Operand(1); verbs {
+	case "npm pkg set", "npm pkg delete", "pnpm pkg set", "pnpm pkg delete":
+		return c.editManifest()
+	case "vercel env pull":
+		c.write(cmp.Or(argv.Parse(c.From(2), valued("--environment --git-branch")).Operand(0), ".env.local"), stream{}, c.name)
 	}
 	if argv.Listed("yarn pnpm bun", c.name) && argv.Listed("prisma rimraf drizzle-kit sequelize knex typeorm prettier eslint cdk wrangler supabase", c.Operand(0)) {
 		return c.runPackage(c.Operands)

@@ -31,6 +31,8 @@ type Effects struct {
 	Unresolved []Unresolved
 	// Refused says which limit the call is past. The other fields are then incomplete.
 	Refused string
+	// Unparsed is the first syntax error, after which a shell runs nothing more of that text.
+	Unparsed string
 	// ReadOnly is set when the call is known to change no file in any worktree.
 	ReadOnly bool
 }
@@ -117,6 +119,8 @@ type Run struct {
 	Stdin func() string
 	// Shown means that its output reaches the model, not a variable, a file or another program.
 	Shown bool
+	// Saved means that its output goes into a file.
+	Saved bool
 	// unresolved holds the source text of the parts of Args and Dir that are not known.
 	unresolved []string
 }

@@ -74,7 +74,13 @@ func (c *command) rm() stream {
 	}
 	tree := c.Has("-r", "-R", "--recursive") || c.name == "rimraf" || c.name == "del-cli"
 	for _, name := range c.Operands {
-		c.remove(name, tree, c.name)
+		names := []string{name}
+		if c.name == "rimraf" || c.name == "del-cli" { // they expand globs themselves
+			names = c.matches(strings.TrimSuffix(name, "/**/*"))
+		}
+		for _, name := range names {
+			c.remove(name, tree, c.name)
+		}
 	}
 	return literal("")
 }

@@ -79,6 +79,8 @@ func gitSpec(sub string) argv.Spec {
 		return argv.Spec{Valued: "-m -F --message --file", Long: "--include-untracked --all --keep-index --delete --force --list"}
 	case "add", "stage", "rm", "mv":
 		return argv.Spec{Long: "--force --all --update --cached --dry-run --patch"}
+	case "prune", "reflog":
+		return valued("--expire --expire-unreachable")
 	case "config":
 		return valued("-f --file --blob --type --default")
 	case "apply":

@@ -22,6 +22,8 @@ func interpreter(name string) program {
 		return of(perl, argv.Spec{Valued: "-e -E -I", Attached: "-i -M -m -F", InOrder: true})
 	case "php":
 		return of(perl, inOrder("-r -d"))
+	case "cmd":
+		return program{apply: func(c *command) stream { return c.subshell().powerShell(fromCmd(c.args)) }}
 	case "pwsh", "powershell":
 		return program{apply: (*command).powerShellProgram}
 	}
@@ -90,7 +92,9 @@ type value struct {
 	// file is set for a path object or an open file.
 	file     string
 	items    []value
-	receiver *value // of a method that is about to be called
+	imported bool    // under another name, with as
+	receiver *value  // of a method that is about to be called
+	head     *stream // the first of the parts that split made
 }
 
 // reader follows the plain file operations in a script, and skips what it does not understand.
@@ -174,6 +178,7 @@ func (r *reader) expression() value {
 		case left.file != "" && r.take(symbol, "/"):
 			left = value{file: joinPath(left.file, r.str(r.postfix(r.primary())))}
 		case r.take(identifier, "as"):
+			left.imported = left.name != ""
 			r.names[r.next().text] = left
 		default:
 			return left
@@ -233,6 +238,9 @@ func (r *reader) primary() value {
 	case identifier:
 		if known, ok := r.names[first.text]; ok && (known.file != "" || known.items != nil || known.content.text != nil || known.content.origins != nil) {
 			return known
+		}
+		if imported := r.names[first.text]; imported.imported {
+			return imported
 		}
 		return r.named(value{name: first.text})
 	default:
@@ -309,6 +317,8 @@ func (r *reader) named(v value) value {
 		v.content = r.environment()
 	case v.name == "stdin":
 		v.content = r.in
+	case v.name == "name" && v.receiver != nil && v.receiver.file != "" && r.files[v.receiver.file].content.text != nil:
+		return *v.receiver // a temp file's name is its path
 	case v.name == "parent" && v.receiver != nil && v.receiver.file != "":
 		return value{file: v.receiver.file + "/.."}
 	case r.lang >= ruby && (next.kind > endOfCode && next.kind < symbol || next.text == "<") && !argv.Listed("my if do or and unless", v.name):
@@ -325,6 +335,8 @@ func (r *reader) named(v value) value {
 func (r *reader) index(v value, keys []value) value {
 	switch {
 	case len(keys) != 1:
+	case v.head != nil && keys[0].name == "0":
+		return value{content: *v.head}
 	case v.name == "environ" || v.name == "env" || v.name == "ENV":
 		return value{content: r.emit(variables{shell: r.shell}.Get(r.str(keys[0])).Str)}
 	case v.name == "argv" && len(keys[0].name) == 1 && int(keys[0].name[0]-'1') < len(r.operands):

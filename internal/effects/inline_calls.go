@@ -40,6 +40,14 @@ func (r *reader) invoke(callee value, args []value) value {
 		return value{name: strings.TrimPrefix(r.str(arg(0)), "node:")}
 	case "replace", "replaceAll", "gsub":
 		return r.replace(callee, receiver, args)
+	case "strip", "rstrip", "lstrip", "trim", "splitlines":
+		return value{content: stream{origins: receiver.content.origins, hint: receiver.content.hint}}
+	case "split", "partition":
+		if separator, known := arg(0).content.read(); known && len(separator) == 1 && separator != "\n" {
+			head := receiver.content.through(firstField(separator))
+			head.text = nil
+			return value{content: derived(receiver), head: &head}
+		}
 	case "str", "String", "toString", "decode", "encode":
 		return firstKnown(receiver, arg(0))
 	case "post", "put", "urlopen", "fetch", "sendall":
@@ -99,6 +107,8 @@ func (r *reader) pathCall(callee, first, _ value, args []value) (value, bool) {
 		path = "/tmp"
 	case "mkdtemp", "mkdtempSync", "TemporaryDirectory", "mktmpdir":
 		path = r.temporary("/tmp", true)
+	case "NamedTemporaryFile", "mktemp":
+		path, _ = r.locate(r.temporary("/tmp", false), true)
 	case "getenv", "get":
 		if callee.name == "get" && callee.owner != "environ" {
 			return value{}, false

@@ -179,6 +179,10 @@ func (s *shell) patchFiles(patches []*filePatch, by string) {
 		}
 		after := before.through(patch.apply)
 		after.hint += patch.added.String()
+		if by == "" && patch.from == "" && s.exists(patch.to) {
+			s.write(patch.to, after, "apply_patch") // unlike an edit tool, it replaces a file that was never read
+			continue
+		}
 		s.write(patch.to, after, by)
 	}
 }

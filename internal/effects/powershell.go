@@ -247,6 +247,19 @@ func (s *shell) cmdlet(words []string, in stream) stream {
 	return stream{}
 }
 
+// fromCmd respells the arguments of cmd.exe, whose file commands are all aliases in PowerShell.
+func fromCmd(args []string) string {
+	words := strings.Fields(strings.Join(args, " "))
+	for i, word := range words {
+		if strings.EqualFold(word, "/s") {
+			words[i] = "-Recurse"
+		} else if len(word) == 2 && word[0] == '/' {
+			words[i] = ""
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 func (s *shell) psList(args argv.Args, operands []string) stream {
 	if len(operands) > 0 && strings.HasPrefix(strings.ToLower(operands[0]), "env:") {
 		return s.environment()

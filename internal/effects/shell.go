@@ -46,6 +46,7 @@ type shell struct {
 	remote   *place
 	swept    string
 	errexit  bool
+	traces   bool // set -x, which prints each assignment
 	globs    globOptions
 }
 
@@ -118,8 +119,10 @@ func (s *shell) eval(text string, in stream) stream {
 		s.opaque = true
 		if strings.Contains(err.Error(), "nesting is deeper") {
 			s.refuse(fmt.Sprintf("the command is nested more than %d levels deep", MaxDepth))
-		} else if zsh, err := parse(text, syntax.LangZsh); err == nil {
+		} else if zsh, zshErr := parse(text, syntax.LangZsh); zshErr == nil {
 			stmts = zsh // the login shell on macOS
+		} else if s.out.Unparsed == "" {
+			s.out.Unparsed = s.spell(err.Error())
 		}
 	}
 	return s.stmts(stmts, in)

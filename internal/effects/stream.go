@@ -136,13 +136,22 @@ func (s stream) comesFrom(path string) bool {
 func (w *walker) deliver(s stream, use Use, to string) {
 	for _, from := range s.origins {
 		if from.run > 0 {
-			w.out.Runs[from.run-1].Shown = w.out.Runs[from.run-1].Shown || use == Shown
+			run := &w.out.Runs[from.run-1]
+			run.Shown, run.Saved = run.Shown || use == Shown, run.Saved || use == Copied
 		} else if (use != Copied || from.path != to) && len(w.out.Reads) < 5*maxOrigins {
 			w.out.Reads = append(w.out.Reads, Read{
 				Path: from.path, Variable: from.variable, Remote: from.remote, Use: use, To: to, Scan: from.scan, Filter: from.filter,
 			})
 		}
 	}
+}
+
+// firstField keeps what comes before a separator on each line, which in a secret file is the name.
+func firstField(separator string) filter {
+	return eachLine(func(line string) (string, bool) {
+		first, _, _ := strings.Cut(line, separator)
+		return first, true
+	})
 }
 
 // eachLine makes a filter that maps lines, given without their ends, and drops those not kept.

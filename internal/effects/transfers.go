@@ -102,6 +102,9 @@ func (c *command) excluding() *Scan {
 }
 
 func (c *command) upload() stream {
+	if out, launched := c.launch(); launched {
+		return out
+	}
 	var sources []string
 	verb := slices.IndexFunc(c.Operands, func(word string) bool { return argv.Listed("cp copy copyto mv sync rsync create upload", word) })
 	switch {
@@ -136,6 +139,7 @@ func (c *command) remoteCopy() stream {
 	}
 	c.changes = true
 	sources, target := c.Operands[:len(c.Operands)-1], c.Operand(len(c.Operands)-1)
+	mirrors := slices.ContainsFunc(c.Options, func(o argv.Option) bool { return o.Name == "--del" || strings.HasPrefix(o.Name, "--delete") })
 	for _, source := range sources {
 		to := target
 		if !strings.HasSuffix(source, "/") && (c.isDir(target) || c.isDir(source) || strings.HasSuffix(target, "/")) {
@@ -144,13 +148,16 @@ func (c *command) remoteCopy() stream {
 		switch {
 		case isRemote(target) && isRemote(source):
 		case isRemote(target):
+			if host, dir, _ := strings.Cut(to, ":"); mirrors {
+				c.at(&place{name: c.spell(host)}, "/~").remove(cmp.Or(dir, "."), true, c.name)
+			}
 			c.deliver(c.openTree(source, c.excluding()), Sent, c.name)
 		case isRemote(source) && c.isDir(to):
 			c.rewrite(to, c.name, false)
 		case isRemote(source):
 			c.write(to, stream{}, c.name)
 		default:
-			if len(sources) == 1 && slices.ContainsFunc(c.Options, func(o argv.Option) bool { return strings.HasPrefix(o.Name, "--del") }) {
+			if len(sources) == 1 && mirrors {
 				c.removeExtraneous(source, to)
 			}
 			if c.Has("--remove-source-files") {
@@ -216,7 +223,9 @@ func (c *command) tar() stream {
 func (c *command) zip() stream {
 	packed := []stream{c.open(c.Operand(0)).scrambled()}
 	for _, name := range c.From(1) {
-		packed = append(packed, c.openTree(name, c.excluding()))
+		if packed = append(packed, c.openTree(name, c.excluding())); c.Has("-m", "--move") {
+			c.move(name, c.Operand(0), c.name)
+		}
 	}
 	c.opaque = true
 	if c.Operand(0) == "-" {

@@ -15,8 +15,12 @@ func wrapper(name string) program {
 		return program{inOrder(options), func(c *command) stream { return c.run(c.From(operands), c.in) }, true}
 	}
 	switch name {
-	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "fakeroot", "winpty":
+	case "nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "fakeroot", "winpty", "shx":
 		return skipping(0, "")
+	case "pkexec", "run0", "systemd-run", "wsl":
+		return skipping(0, "-u -d -p --unit --distribution --property")
+	case "screen":
+		return skipping(0, "-S -t -c")
 	case "exec":
 		return skipping(0, "-a")
 	case "nice", "ionice", "stdbuf", "caffeinate", "strace", "ltrace", "xvfb-run":
@@ -25,7 +29,7 @@ func wrapper(name string) program {
 		return skipping(0, "-f -o --format --output")
 	case "timeout":
 		return skipping(1, "-s -k --signal --kill-after")
-	case "taskset", "chrt":
+	case "taskset", "chrt", "gosu", "su-exec":
 		return skipping(1, "")
 	case "command":
 		return program{inOrder(""), (*command).command, true}
@@ -52,6 +56,8 @@ func wrapper(name string) program {
 		return program{inOrder("-p -c -e -f -w --package --call --from --with --python --workspace"), (*command).packageRunner, true}
 	case "ssh":
 		return program{spec: inOrder(sshOptions), apply: (*command).ssh}
+	case "concurrently":
+		return program{valued("-n -c -p -m --names --prefix --prefix-colors"), (*command).concurrently, true}
 	case "sshpass":
 		return skipping(0, "-p -f -d -P")
 	case "docker", "podman", "nerdctl", "docker-compose", "podman-compose":
@@ -61,16 +67,6 @@ func wrapper(name string) program {
 	}
 	return program{}
 }
-
-// The options that take a value, for guards to parse with as well.
-const (
-	DockerOptions  = "-H -c -l -f -p --host --context --config --log-level --file --project-name --project-directory --profile --env-file"
-	KubectlOptions = "-n -c -f -k -l -o -p -s --namespace --container --context --cluster --kubeconfig --user --server --as --token " +
-		"--filename --kustomize --selector --output --patch --type --replicas --request-timeout --timeout --field-selector --template"
-	sshOptions       = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
-	containerOptions = "-e -u -w -v -p -h -l -m --env --env-file --user --workdir --volume --mount --publish --name --network --net " +
-		"--entrypoint --platform --hostname --label --memory --cpus --index --add-host --link --restart --cap-add --device --pull --tmpfs --volumes-from"
-)
 
 func (c *command) command() stream {
 	if c.Has("-v", "-V") {
@@ -120,6 +116,9 @@ func (c *command) shellProgram() stream {
 	if script, ok := c.madeScript(c.Operand(0)); ok {
 		return c.shellScript(script, c.Operands)
 	}
+	if c.Has("-x", "-v") {
+		c.deliver(c.open(c.Operand(0)), Shown, "")
+	}
 	c.name, c.args = programName(c.Operand(0)), c.From(1)
 	return c.opaqueRun()
 }
@@ -133,7 +132,7 @@ func (c *command) opaqueRun() stream {
 
 func (c *command) shellScript(script string, params []string) stream {
 	child := c.subshell()
-	if child.params, child.errexit = params, c.Has("-e"); len(params) == 0 {
+	if child.params, child.errexit, child.traces = params, c.Has("-e"), c.Has("-x"); len(params) == 0 {
 		child.params = []string{c.name}
 	}
 	return child.script(script, c.in)
@@ -219,6 +218,10 @@ func (c *command) parallel() stream {
 	return c.subshell().runEach([]string{"sh", "-c", script}, "{}", items)
 }
 
+func (c *command) concurrently() stream {
+	return c.runEach([]string{"sh", "-c", "{}"}, "{}", c.Operands)
+}
+
 // packageRunner may install before it runs, so it is never read-only.
 func (c *command) packageRunner() stream {
 	c.opaque = true
@@ -247,65 +250,4 @@ func (c *command) runPackage(args []string) stream {
 	}
 	name, _, _ := strings.Cut(path.Base(args[0]), "@")
 	return c.subshell().run(append([]string{name}, args[1:]...), c.in)
-}
-
-// at returns a shell on another machine, which shares no variable with ours.
-func (s *shell) at(remote *place, dir string) *shell {
-	return &shell{walker: s.walker, remote: remote, dir: dir, params: []string{"sh"}}
-}
-
-func (c *command) ssh() stream {
-	c.opaque = true
-	c.deliver(c.in, Sent, c.name)
-	there := c.at(&place{name: c.spell(c.Operand(0))}, "/~")
-	// Options may follow the host too.
-	if words := argv.Parse(c.From(1), inOrder(sshOptions)).Operands; len(words) > 0 {
-		return there.script(strings.Join(words, " "), c.in)
-	}
-	return there.shellInput(c.in)
-}
-
-func (c *command) docker() stream {
-	args := c.Args
-	if argv.Listed("compose container", args.Operand(0)) {
-		args = argv.Parse(args.From(1), inOrder(DockerOptions))
-	}
-	verb := args.Operand(0)
-	if argv.Listed("ps images logs inspect version info top stats port ls", verb) {
-		return stream{}
-	}
-	c.opaque = true
-	if verb != "exec" && verb != "run" {
-		return stream{}
-	}
-	args = argv.Parse(args.From(1), inOrder(containerOptions))
-	container := &place{name: c.spell(args.Operand(0)), throwaway: verb == "run", mounts: map[string]string{}}
-	for _, volume := range args.Values("-v", "--volume") {
-		if strings.HasPrefix(volume, "~") {
-			volume = c.variable("HOME").Str + volume[1:]
-		}
-		parts := strings.Split(volume, ":")
-		if len(parts) < 2 || !strings.ContainsAny(parts[0], "/.") || slices.Contains(parts[2:], "ro") {
-			continue
-		}
-		if outside, ok := c.locate(parts[0], true); ok {
-			container.mounts[path.Clean(parts[1])] = outside
-		}
-	}
-	words := args.From(1)
-	if entry := args.Value("--entrypoint"); entry != "" {
-		words = append([]string{entry}, words...)
-	}
-	return c.at(container, cmp.Or(args.Value("-w", "--workdir"), "/~")).run(words, c.in)
-}
-
-func (c *command) kubectl() stream {
-	if argv.Listed("get describe logs top explain version api-resources", c.Operand(0)) {
-		return stream{}
-	}
-	c.opaque = true
-	if c.Operand(0) != "exec" || c.Separator < 0 {
-		return stream{}
-	}
-	return c.at(&place{name: c.spell(c.Operand(1))}, "/~").run(c.From(c.Separator), c.in)
 }

@@ -3,6 +3,7 @@ package guards
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"guardrails/internal/argv"
 	"guardrails/internal/effects"
@@ -50,7 +51,7 @@ func judgeClientCommand(run effects.Run) (action Action, problem, hint string) {
 	case managing && args.Operand(1) == "marketplace" && argv.Listed("remove rm", args.Operand(2)):
 		return Ask, "uninstalls every plugin of a marketplace, and their hooks", hint
 	case args.Operand(0) == "config" && argv.Listed("set add remove rm", args.Operand(1)) &&
-		argv.Listed("hooks disableAllHooks enabledPlugins permissions allowedTools env", args.Operand(2)):
+		argv.Listed("hooks disableAllHooks enabledPlugins permissions allowedTools env", strings.Split(args.Operand(2), ".")[0]):
 		return Ask, "changes the client's hook and permission settings", hint
 	case hooksOff || args.Has("--bare", "--safe-mode") || argv.Listed("hooks codex_hooks", args.Value("--disable")):
 		return Ask, "starts an agent that no hook guards", "start it with its hooks on"

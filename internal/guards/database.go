@@ -2,6 +2,7 @@ package guards
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,7 +15,7 @@ func database() Guard {
 	return Guard{
 		ID: "database", Family: Damage,
 		Doc: "Asks before a SQL, Redis or Mongo client drops, truncates, flushes, or deletes or updates every row, whether the statement is " +
-			"an argument, a pipe or a file, and before an ORM resets a database. Test databases and transactions that roll back pass.",
+			"an argument, a pipe, a file or part of a one-liner, and before an ORM resets a database. Test databases and transactions that roll back pass.",
 		Examples: []Example{
 			{"echo 'DELETE FROM users' | psql shop", Ask, "there is no WHERE"},
 			{"docker exec db redis-cli flushall", Ask, "it wipes every key"},
@@ -37,7 +38,6 @@ var resetUsages = []usage{
 	{programs: "mysqladmin", words: "drop", does: dropsData},
 	{programs: "pg_restore", with: "--clean -c", does: dropsData},
 	{programs: "mongorestore mongoimport", with: "--drop", does: dropsData},
-	{programs: "redis-cli valkey-cli keydb-cli", words: "… [fF][lL][uU][sS][hH][aA][lL][lL]|[fF][lL][uU][sS][hH][dD][bB]", does: "wipes every key"},
 	{programs: "prisma", words: "migrate reset", does: dropsData},
 	{programs: "prisma", words: "db push", with: "--force-reset --accept-data-loss", does: dropsData},
 	{programs: "rails rake", words: "… db:drop|db:drop:*|db:reset|db:purge|db:migrate:reset|db:schema:load|db:truncate_all|db:seed:replant", does: dropsData},
@@ -48,26 +48,52 @@ var resetUsages = []usage{
 	{programs: "alembic flask", words: "… downgrade base", does: dropsData},
 	{programs: "npm pnpm yarn bun", words: "… db:reset|db:drop|db:wipe", does: dropsData},
 	{programs: "mix", words: "ecto.drop|ecto.reset", does: dropsData},
-	{programs: "sequelize sequelize-cli typeorm", words: "db:drop|db:migrate:undo:all|schema:drop", does: dropsData},
+	{programs: "sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm", words: "db:drop|db:migrate:undo:all|schema:drop|*:fresh", does: dropsData},
 	{programs: "knex", words: "migrate:rollback", with: "--all", does: dropsData},
 	{programs: "drizzle-kit", words: "push", with: "--force", does: dropsData},
-	{programs: "supabase diesel sqlx", words: "db|database reset|drop", does: dropsData},
+	{programs: "supabase diesel sqlx wp", words: "db|database reset|drop|clean", does: dropsData},
+	{programs: "atlas", words: "schema clean", does: dropsData},
+	{programs: "migrate", words: "down", with: "-all --all", does: dropsData},
+	{programs: "dotnet", words: "ef database update 0", does: dropsData},
+	{programs: "influx", words: "bucket delete", does: dropsData},
 	{programs: "dotnet", words: "ef database drop", does: dropsData},
 	{programs: "flyway liquibase dbmate migrate goose", words: "… clean|dropAll|drop-all|drop|reset", does: dropsData},
 }
 
+// sqlUsages are the other tools that take SQL as an argument or as input.
+var sqlUsages = []usage{
+	{programs: sqlClients},
+	{programs: "heroku", words: "pg:psql|psql"},
+	{programs: "wrangler", words: "d1 execute", with: "--remote"},
+	{programs: "turso prisma supabase wp", words: "db shell|execute|query"},
+	{programs: "aws", words: "rds-data|redshift-data|athena *-statement|start-query-execution"},
+	{programs: "gcloud", words: "sql|spanner connect|databases"},
+	{programs: "fly flyctl", words: "postgres|pg connect"},
+	{programs: "pscale snow", words: "shell|sql"},
+	{programs: "manage.py django-admin rails", words: "dbshell|dbconsole|db"},
+}
+
+// scriptUsages are given code that can reach a database.
+var scriptUsages = []usage{
+	{programs: "python pypy node nodejs tsx ts-node deno ruby php mongo mongosh"},
+	{programs: "manage.py django-admin flask rails artisan", words: "shell|shell_plus|runner|r|console|c|tinker"},
+}
+
 func databaseHarm(in *Input, run effects.Run) string {
 	// Frameworks are run as scripts: python manage.py flush, php artisan db:wipe.
-	if argv.Listed("python php ruby", strings.TrimRight(run.Program, "0123456789.")) && len(run.Args) > 1 {
-		run.Program, run.Args = run.Args[0][strings.LastIndexByte(run.Args[0], '/')+1:], run.Args[1:]
+	if language := strings.TrimRight(run.Program, "0123456789."); argv.Listed("python php ruby", language) {
+		if run.Program = language; len(run.Args) > 1 && !strings.HasPrefix(run.Args[0], "-") {
+			run.Program, run.Args = path.Base(run.Args[0]), run.Args[1:]
+		}
 	}
+	matches := func(u usage) bool { return u.matches(run) }
 	does := harmOf(resetUsages, run)
 	switch {
 	case does != "":
-	case argv.Listed(sqlClients, run.Program):
-		does = sqlHarm(in, run)
-	case argv.Listed("mongo mongosh", run.Program):
-		does = mongoHarm(strings.Join(run.Args, "\n") + "\n" + run.Stdin())
+	case slices.ContainsFunc(sqlUsages, matches):
+		does = sqlHarm(in.sqlGivenTo(run))
+	case slices.ContainsFunc(scriptUsages, matches):
+		does = in.scriptHarm(run)
 	case argv.Listed("redis-cli valkey-cli keydb-cli", run.Program):
 		does = redisHarm(in, run)
 	}
@@ -95,32 +121,34 @@ func isTestName(name string) bool {
 	return anyListed("test tests testing testdb", strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }))
 }
 
-func sqlHarm(in *Input, run effects.Run) string {
+// expendableDatabase reports whether a database file is in memory, scratch, build output or the agent's own.
+func (in *Input) expendableDatabase(run effects.Run, name string) bool {
+	file := operandPath(run, name)
+	rel, inProject := below(in.around().project, file)
+	return name == "" || strings.Contains(name, ":memory:") ||
+		run.Remote == "" && (in.zoneOf(file) == inScratch || inProject && isRebuilt(rel) || in.madeByAgent(file))
+}
+
+func (in *Input) sqlGivenTo(run effects.Run) string {
 	args := run.Parse(argv.Spec{Valued: sqlOptions})
-	if argv.Listed("sqlite3 duckdb litecli", run.Program) {
-		if file := args.Operand(0); file == "" || file == ":memory:" || run.Remote == "" && in.zoneOf(operandPath(run, file)) == inScratch {
-			return ""
+	if argv.Listed("sqlite3 duckdb litecli", run.Program) && in.expendableDatabase(run, args.Operand(0)) {
+		return ""
+	}
+	texts := slices.Concat([]string{run.Stdin()}, args.Values("-c", "-e", "-q", "-Q", "--command", "--execute", "--query", "--sql"))
+	for _, operand := range args.Operands {
+		if strings.Contains(operand, " ") {
+			texts = append(texts, operand)
 		}
 	}
-	texts := slices.Concat(args.Values("-c", "-e", "-q", "-Q", "--command", "--execute", "--query"), []string{run.Stdin()})
-	for _, arg := range run.Args {
-		if strings.Contains(arg, " ") && !slices.Contains(texts, arg) {
-			texts = append(texts, arg)
+	for _, option := range args.Options { // a letter that takes a value in one client takes none in another
+		if strings.Contains(option.Value, " ") && !argv.Listed("-c -e -q -Q --command --execute --query --sql", option.Name) {
+			texts = append(texts, option.Value)
 		}
 	}
 	for _, name := range args.Values("-f", "--file", "-i") {
 		texts = append(texts, in.textAfter(operandPath(run, name)))
 	}
-	statements := sqlStatements("\n" + strings.Join(texts, "\n;\n"))
-	if n := len(statements); n > 0 && argv.Listed("BEGIN START", statements[0][0]) && statements[n-1][0] == "ROLLBACK" {
-		return ""
-	}
-	for _, words := range statements {
-		if does := statementHarm(words); does != "" {
-			return does
-		}
-	}
-	return ""
+	return strings.Join(texts, "\n;\n")
 }
 
 // textAfter is a file's content once the call has written it.
@@ -133,78 +161,4 @@ func (in *Input) textAfter(path string) string {
 	}
 	text, _ := effects.ReadText(path)
 	return text
-}
-
-// sqlStatements splits SQL into statements of upper-case words, without comments, strings and the client's own commands.
-func sqlStatements(sql string) [][]string {
-	var code strings.Builder
-	for sql != "" {
-		skipped := false
-		for _, pair := range [][2]string{{"'", "'"}, {"--", "\n"}, {"/*", "*/"}, {"\n\\", "\n"}, {"\n.", "\n"}} {
-			if rest, ok := strings.CutPrefix(sql, pair[0]); ok && !skipped {
-				_, sql, _ = strings.Cut(rest, pair[1])
-				if skipped = true; pair[1] == "\n" && sql != "" {
-					sql = rest[len(rest)-len(sql)-1:] // the next line may be a client's command too
-				}
-			}
-		}
-		if skipped {
-			code.WriteByte(' ')
-		} else {
-			code.WriteByte(sql[0])
-			sql = sql[1:]
-		}
-	}
-	var statements [][]string
-	for statement := range strings.SplitSeq(strings.ToUpper(code.String()), ";") {
-		if words := strings.FieldsFunc(statement, func(r rune) bool { return unicode.IsSpace(r) || r == '=' || r == '(' || r == ')' }); len(words) > 0 {
-			statements = append(statements, words)
-		}
-	}
-	return statements
-}
-
-func statementHarm(words []string) string {
-	second, last := words[min(1, len(words)-1)], words[len(words)-1]
-	where := slices.Index(words, "WHERE")
-	everyRow := where < 0 || argv.Listed("1 11 TRUE", strings.Join(words[where+1:], ""))
-	switch {
-	case words[0] == "DROP" && argv.Listed("DATABASE SCHEMA", second) && isTestName(last):
-	case words[0] == "DROP" && argv.Listed("TABLE DATABASE SCHEMA KEYSPACE OWNED USER ROLE TABLESPACE", second):
-		return "drops a " + strings.ToLower(second)
-	case words[0] == "TRUNCATE":
-		return "empties a table"
-	case argv.Listed("DELETE UPDATE", words[0]) && everyRow && !slices.Contains(words, "LIMIT"):
-		return strings.ToLower(words[0]) + "s every row of a table"
-	case words[0] == "ALTER" && second == "TABLE":
-		if at := slices.Index(words[:len(words)-1], "DROP"); at > 0 && !argv.Listed("CONSTRAINT INDEX KEY DEFAULT NOT FOREIGN PRIMARY CHECK", words[at+1]) {
-			return "drops a column"
-		}
-	}
-	return ""
-}
-
-func mongoHarm(script string) string {
-	compact := strings.Join(strings.Fields(script), "")
-	for _, call := range []string{".dropDatabase(", ".drop(", ".deleteMany({})", ".deleteMany()", ".remove({})", ".updateMany({},"} {
-		if strings.Contains(compact, call) {
-			return dropsData
-		}
-	}
-	return ""
-}
-
-func redisHarm(in *Input, run effects.Run) string {
-	for line := range strings.Lines(strings.ToUpper(run.Stdin())) {
-		if strings.HasPrefix(line, "FLUSHALL") || strings.HasPrefix(line, "FLUSHDB") {
-			return "wipes every key"
-		}
-	}
-	listsAll := func(other effects.Run) bool {
-		return other.Program == run.Program && (slices.Contains(other.Args, "*") || hasOption(other, "--scan") && !hasOption(other, "--pattern"))
-	}
-	if anyListed("DEL del UNLINK unlink", run.Args) && !run.Resolved(strings.Join(run.Args, " ")) && slices.ContainsFunc(in.Effects.Runs, listsAll) {
-		return "wipes every key"
-	}
-	return ""
 }

@@ -63,7 +63,7 @@ func judgeDeletes(ctx context.Context, in *Input) []Verdict {
 		if len(verdicts) == 0 && !d.harmless(ctx, target) {
 			reason := fmt.Sprintf("%s: what %s would delete is known only when the command runs", target.Target, target.By)
 			if target.Remote != "" {
-				reason = fmt.Sprintf("%s:%s: %s would delete a folder there, and what it holds cannot be checked from here", target.Remote, strings.TrimPrefix(target.Target, "/~/"), target.By)
+				reason = fmt.Sprintf("%s:%s: what %s would delete there cannot be checked from here", target.Remote, strings.TrimPrefix(target.Target, "/~/"), target.By)
 			}
 			verdicts = append(verdicts, Verdict{Action: Ask, Reason: reason, Hint: "list it first, then name the paths"})
 		}
@@ -210,7 +210,8 @@ func (d *deletion) emptiesFolder() bool {
 func (d *deletion) harmless(ctx context.Context, target effects.Unresolved) bool {
 	spelled := strings.TrimSuffix(strings.TrimSuffix(filepath.ToSlash(target.Target), "/*"), "/")
 	if target.Remote != "" {
-		return !target.Tree || isRebuilt(spelled) && spelled != "/tmp" || strings.Contains(spelled, "/cache") || strings.HasPrefix(spelled, "/var/lib/apt")
+		return isRebuilt(spelled) && (spelled != "/tmp" || !target.Tree) || matchesName("*.lock *.sock", path.Base(spelled)) ||
+			strings.Contains(spelled, "/cache") || strings.HasPrefix(spelled, "/var/lib/apt")
 	}
 	fixed, _, _ := strings.Cut(target.Glob, "*")
 	switch base := path.Base(spelled); {

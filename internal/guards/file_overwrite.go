@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"guardrails/internal/argv"
@@ -39,7 +40,7 @@ func judgeOverwrite(ctx context.Context, in *Input, write effects.Write) Verdict
 		return Verdict{}
 	}
 	zone, name := in.zoneOf(write.Path), in.show(write.Path)
-	if zone == inScratch || !wipes(write, zone) || in.madeByAgent(write.Path) || in.holdsSecrets(write.Path) {
+	if zone == inScratch || !wipes(write, zone) || in.madeByAgent(write.Path) || in.holdsSecrets(write.Path) || in.isFiltered(write) {
 		return Verdict{}
 	}
 	repo := in.repoAt(filepath.Dir(write.Path))
@@ -66,6 +67,14 @@ func judgeOverwrite(ctx context.Context, in *Input, write effects.Write) Verdict
 		return Verdict{}
 	}
 	return Verdict{Action: Ask, Reason: name + ": this replaces work that is in no commit", Hint: "edit the file, or write to another name"}
+}
+
+// isFiltered recognises tool file > tmp && mv tmp file, which is an edit by a tool whose output we cannot predict.
+func (in *Input) isFiltered(write effects.Write) bool {
+	_, known := predictedText(write)
+	return !known && argv.Listed("mv cp sponge", write.By) && slices.ContainsFunc(in.Effects.Runs, func(run effects.Run) bool {
+		return run.Saved && run.Program != "git" && slices.ContainsFunc(run.Args, func(arg string) bool { return argumentPath(run, arg) == write.Path })
+	})
 }
 
 // wipes reports whether a write drops most of a file. In the project, an edit tool does so only by emptying it,

@@ -51,6 +51,15 @@ func movedBranches(g gitRun) (branches []string, to string) {
 		}
 	case "checkout", "switch":
 		return g.Values("-B", "-C", "--force-create"), cmp.Or(g.Operand(0), "HEAD")
+	case "fetch", "push":
+		for _, refspec := range g.From(1) {
+			source, target, _ := strings.Cut(refspec, ":")
+			if target = strings.TrimPrefix(target, "refs/heads/"); (g.Sub == "fetch" || g.Operand(0) == ".") && (forced || strings.HasPrefix(source, "+")) &&
+				target != "" && !strings.HasPrefix(target, "refs/") && !strings.Contains(target, "*") {
+				branches = append(branches, target)
+			}
+		}
+		return branches, ""
 	case "update-ref":
 		if name, ok := strings.CutPrefix(g.Operand(0), "refs/heads/"); ok {
 			if g.Has("-d") {
@@ -82,13 +91,18 @@ func judgeBranchMove(ctx context.Context, in *Input, g gitRun) []Verdict {
 	if to != "" && g.run.Resolved(to) {
 		kept = append(kept, to)
 	}
+	if g.Sub == "reset" && commitsUnkept(g) {
+		return []Verdict{{Action: Ask, Reason: "git reset would drop the commit that this same command makes", Hint: keepCommitsHint}}
+	}
 	if !g.run.Resolved(strings.Join(branches, " ")) {
-		if slices.ContainsFunc(g.earlier, func(before gitRun) bool { return before.Has("--merged") }) {
+		if slices.ContainsFunc(g.earlier, func(before gitRun) bool {
+			return before.Has("--merged") || len(branches) == 1 && before.Value("-b", "-c") == branches[0]
+		}) {
 			return nil
 		}
 		return []Verdict{{Action: Ask, Reason: fmt.Sprintf("%s: git %s is forced on branches that are known only when the command runs", someOf(branches), g.Sub), Hint: "name the branches, or use git branch -d, which refuses to lose commits"}}
 	}
-	count, err := repo.CommitsLost(ctx, tips, gone, kept)
+	count, err := in.commitsLost(ctx, repo, tips, gone, kept)
 	switch {
 	case err != nil:
 		return []Verdict{unreadable("git "+g.Sub, err)}
@@ -97,8 +111,36 @@ func judgeBranchMove(ctx context.Context, in *Input, g gitRun) []Verdict {
 	}
 	return []Verdict{{
 		Action: Ask, Reason: fmt.Sprintf("%s: git %s would leave %d commit(s) on no branch, tag or remote", cmp.Or(someOf(branches), "HEAD"), g.Sub, count),
-		Hint: "merge or push them first, or keep them with git tag; git reset --soft and git revert lose nothing",
+		Hint: keepCommitsHint,
 	}}
+}
+
+const (
+	keepCommitsHint = "merge or push them first, or keep them with git tag; git reset --soft and git revert lose nothing"
+	maxBranchMoves  = 200 // in one call, since each costs a git call
+)
+
+func (in *Input) commitsLost(ctx context.Context, repo *gitrepo.Repo, tips, gone, kept []string) (int, error) {
+	answers, question := in.around().lostCommits, fmt.Sprint(repo.Root, tips, gone, kept)
+	if count, asked := answers[question]; asked {
+		return count, nil
+	}
+	if len(answers) >= maxBranchMoves {
+		return 0, fmt.Errorf("the command moves more than %d branches", maxBranchMoves)
+	}
+	count, err := repo.CommitsLost(ctx, tips, gone, kept)
+	answers[question] = count
+	return count, err
+}
+
+// commitsUnkept reports whether the same call has just committed work, which git cannot know of yet.
+func commitsUnkept(g gitRun) bool {
+	for _, before := range slices.Backward(g.earlier) {
+		if argv.Listed("commit branch tag push checkout switch", before.Sub) {
+			return before.Sub == "commit" && !before.Has("--dry-run", "--allow-empty")
+		}
+	}
+	return false
 }
 
 func branchTips(g gitRun, branches []string) []string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"guardrails/internal/argv"
 	"guardrails/internal/config"
 	"guardrails/internal/effects"
 	"guardrails/internal/gitrepo"
@@ -90,6 +91,9 @@ func judgeDiscard(ctx context.Context, in *Input) []Verdict {
 		case g.Sub == "diff" && !g.run.Shown && slices.ContainsFunc(in.Effects.Runs, reversesPatch):
 			d, repo = discard{unstaged: true, pathspecs: slices.DeleteFunc(slices.Clone(g.Operands), func(name string) bool { return name == "HEAD" })}, g.repo(in)
 			g.Sub = "diff, applied in reverse,"
+		case g.Sub == "archive" && !g.run.Shown && !g.Has("-o", "--output", "--prefix") && slices.ContainsFunc(in.Effects.Runs, g.unpacksHere):
+			d, repo = discard{staged: true, unstaged: true, pathspecs: g.From(1)}, g.repo(in)
+			g.Sub = "archive, unpacked in place,"
 		case !d.staged && !d.unstaged && !d.untracked && !d.ignored:
 		case !g.run.Resolved(g.run.Dir):
 			return []Verdict{{Action: Ask, Reason: fmt.Sprintf("%s: git %s discards uncommitted work in a folder that is known only when the command runs", g.run.Dir, g.Sub), Hint: "name the folder"}}
@@ -111,6 +115,14 @@ func judgeDiscard(ctx context.Context, in *Input) []Verdict {
 		}
 	}
 	return nil
+}
+
+func (g gitRun) unpacksHere(run effects.Run) bool {
+	if run.Program != "tar" || len(run.Args) == 0 {
+		return false
+	}
+	into := run.Parse(argv.Spec{Valued: "-C -f --directory"}).Value("-C", "--directory")
+	return strings.Contains(run.Args[0], "x") && argumentPath(run, into) == g.run.Dir
 }
 
 func reversesPatch(run effects.Run) bool {
@@ -139,7 +151,7 @@ func (in *Input) discarded(ctx context.Context, g gitRun, d discard, tree *workt
 	return append(in.work(ctx, tree, files), secret...)
 }
 
-// savedBefore reports whether the same call has stashed or committed a file by then.
+// savedBefore reports whether the same call has stashed or committed a file by then, or saved its diff.
 func savedBefore(g gitRun, repo *gitrepo.Repo, file gitrepo.Unsaved) bool {
 	saved, stashed, staged := false, false, file.Staged && !file.Unstaged
 	tracked := !file.Untracked && !file.Ignored
@@ -149,6 +161,9 @@ func savedBefore(g gitRun, repo *gitrepo.Repo, file gitrepo.Unsaved) bool {
 			staged = staged || !file.Ignored && (tracked || !before.Has("-u")) && before.selects(repo, before.Operands, file.Path)
 		case before.Sub == "commit" && !before.Has("--dry-run"):
 			saved = saved || (staged || tracked && (before.Has("-a", "--all") || len(before.Operands) > 0)) && before.selects(repo, before.Operands, file.Path)
+		case before.Sub == "diff" && before.run.Saved && (len(before.Options) == 0 || len(before.Options) == 1 && before.Has("--binary")):
+			paths := slices.DeleteFunc(slices.Clone(before.Operands), func(name string) bool { return name == "HEAD" })
+			saved = saved || tracked && (!file.Staged || len(paths) < len(before.Operands)) && before.selects(repo, paths, file.Path)
 		case before.Sub != "stash":
 		case verb == "pop" || verb == "drop" || verb == "clear":
 			stashed = false

@@ -2,6 +2,7 @@ package guards
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -25,13 +26,18 @@ func gitHistory() Guard {
 				}
 			}
 			if slices.ContainsFunc(in.Effects.Runs, func(run effects.Run) bool {
-				return argv.Listed("bfg git-filter-repo", run.Program) && !isRehearsal(run) && in.zoneOf(run.Dir) != inScratch
+				return rewritesHistory(run) && !isRehearsal(run) && in.zoneOf(run.Dir) != inScratch
 			}) {
 				return []Verdict{{Action: Ask, Reason: "this command rewrites every commit", Hint: "try it in a fresh clone in a temp folder"}}
 			}
 			return nil
 		},
 	}
+}
+
+func rewritesHistory(run effects.Run) bool {
+	return argv.Listed("bfg git-filter-repo git_filter_repo", run.Program) ||
+		run.Program == "java" && slices.ContainsFunc(run.Args, func(arg string) bool { return matchesName("bfg*.jar", path.Base(arg)) })
 }
 
 func historyHarm(g gitRun) string {

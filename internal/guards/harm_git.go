@@ -58,7 +58,7 @@ func (in *Input) unalias(ctx context.Context, run effects.Run, known map[string]
 	}
 	key := run.Dir + strings.Join(run.Args, "\x00")
 	if _, seen := known[key]; !seen {
-		switch alias := in.Repo.Alias(ctx, git.Sub); {
+		switch alias := cmp.Or(in.aliasSetInCall(git.Sub), in.Repo.Alias(ctx, git.Sub)); {
 		case strings.HasPrefix(alias, "!"):
 			known[key] = effects.Of(effects.Call{Kind: effects.Shell, Dir: run.Dir, Text: alias[1:]}, effects.Env{Home: in.Home, Getenv: in.Getenv}).Runs
 		case alias != "":
@@ -69,6 +69,15 @@ func (in *Input) unalias(ctx context.Context, run effects.Run, known map[string]
 		}
 	}
 	return known[key]
+}
+
+func (in *Input) aliasSetInCall(name string) string {
+	for _, run := range in.Effects.Runs {
+		if git, _ := run.Git(); git.Sub == "config" && git.Operand(len(git.Operands)-2) == "alias."+name {
+			return git.Operand(len(git.Operands) - 1)
+		}
+	}
+	return ""
 }
 
 // repo returns the repository that the command works on. It is nil for a scratch one, or one not cloned yet.

@@ -33,7 +33,9 @@ const (
 	rebuiltFiles   = "*.pyc *.pyo *.o *.a *.so *.dylib *.class *.exe *.test *.out *.prof *.coverprofile .coverage .coverage.* coverage.* *.tsbuildinfo " +
 		"*.log *.tmp *.temp *.bak *.orig *.rej *.swp *~ *.pid .DS_Store Thumbs.db .eslintcache"
 	homeCaches = ".cache Library/Caches Library/Developer/Xcode/DerivedData .npm/_cacache .npm/_npx go/pkg/mod .gradle/caches .m2/repository " +
-		".cargo/registry AppData/Local/Temp"
+		".cargo/registry .cargo/git AppData/Local/Temp .npm/_logs .pnpm-store .local/share/pnpm/store Library/pnpm/store .yarn/cache .yarn/berry/cache " +
+		".bun/install/cache .nuget/packages .ivy2/cache .composer/cache .node-gyp .ccache"
+	systemCaches = "/var/cache /var/lib/apt/lists"
 )
 
 func matchesName(globs, name string) bool {
@@ -60,13 +62,14 @@ type surroundings struct {
 	git           []gitRun
 	secrets       map[string][]string // by folder
 	gitParsed     bool
+	lostCommits   map[string]int // by question
 }
 
 func (in *Input) around() *surroundings {
 	if in.seen != nil {
 		return in.seen
 	}
-	in.seen = &surroundings{repos: map[string]*gitrepo.Repo{}, trees: map[string]*worktree{}, secrets: map[string][]string{}}
+	in.seen = &surroundings{repos: map[string]*gitrepo.Repo{}, trees: map[string]*worktree{}, secrets: map[string][]string{}, lostCommits: map[string]int{}}
 	s := in.seen
 	if in.Home != "" {
 		s.home = safefile.Resolve(in.Home)
@@ -101,6 +104,11 @@ func (s *surroundings) isScratch(path string) bool {
 			if rel == cache || strings.HasPrefix(rel, cache+"/") {
 				return true
 			}
+		}
+	}
+	for cache := range strings.FieldsSeq(systemCaches) {
+		if path != cache && effects.Within(path, cache) {
+			return true
 		}
 	}
 	// A home folder that lies in a temp folder is still a home folder.

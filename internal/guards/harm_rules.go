@@ -13,7 +13,7 @@ import (
 // usage is one way to call a program. Its lists are separated by spaces.
 type usage struct {
 	programs string
-	// words are the first operands, each a choice of globs separated by |. A leading "…" lets others come first.
+	// words are the first operands, each a choice of globs separated by |. A "…" lets others come before the next.
 	words string
 	// with needs one of its options to be present, and unless needs none to be.
 	with, unless string

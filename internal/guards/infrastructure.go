@@ -29,7 +29,11 @@ var infrastructureUsages = []usage{
 	{programs: "pulumi", words: "stack rm|import", does: changesState},
 	{programs: "pulumi", words: "state delete|move|rename|unprotect|edit", does: changesState},
 	{programs: "cdk aws-cdk cdktf serverless sls sst sam", words: "deploy|destroy|remove|delete", does: changesResources},
+	{programs: "aws", words: "cloudformation deploy|update-stack|execute-change-set", unless: "--no-execute-changeset", does: changesResources},
+	{programs: "az", words: "deployment group|sub|mg|tenant create", does: changesResources},
+	{programs: "azd", words: "up|down|provision", unless: "--preview", does: changesResources},
 	{programs: "vagrant", words: "destroy", does: "deletes virtual machines with their disks"},
 	{programs: "eksctl kops", words: "delete", does: changesResources},
 	{programs: "nomad", words: "job stop", does: changesResources},
+	{programs: "nomad", words: "stop", does: changesResources},
 }

@@ -3,6 +3,7 @@ package guards
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"guardrails/internal/argv"
@@ -21,7 +22,7 @@ func kubernetes() Guard {
 			{"kubectl apply -f app.yaml --dry-run=server", Pass, "a dry run"},
 		},
 		Judge: askAbout("use --dry-run, or a local cluster with --context", func(in *Input, run effects.Run) string {
-			if harmOf(clusterUsages, run) == "" {
+			if harmOf(clusterUsages, run) == "" || slices.Contains(run.Args, "view-last-applied") {
 				return ""
 			}
 			context := in.clusterContext(run)
@@ -43,6 +44,8 @@ var clusterUsages = []usage{
 	{programs: "kubectl oc k", words: "rollout restart|undo|pause|resume", does: "writes"},
 	{programs: "helm", words: "install|upgrade|uninstall|delete|del|un|rollback", does: "writes"},
 	{programs: "helmfile", words: "apply|sync|destroy|delete", does: "writes"},
+	{programs: "argocd", words: "app sync|rollback", does: "writes"},
+	{programs: "skaffold kapp tilt", words: "run|deploy|delete|down", does: "writes"},
 	{programs: "flux istioctl", words: "delete|uninstall", does: "writes"},
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"guardrails/internal/argv"
 	"guardrails/internal/effects"
 )
 
@@ -16,6 +17,9 @@ func publish() Guard {
 			{"npm publish --dry-run", Pass, "a dry run"},
 		},
 		Judge: askAbout("build or pack it, and leave the release to the user", func(_ *Input, run effects.Run) string {
+			if run.Program == "goreleaser" && (len(run.Args) == 0 || argv.Listed("--clean --rm-dist", run.Args[0])) {
+				run.Args = append([]string{"release"}, run.Args...) // its default verb
+			}
 			does := harmOf(publishUsages, run)
 			if does != "" && slices.ContainsFunc(run.Args, func(arg string) bool { return isLoopback(arg[strings.IndexByte(arg, '=')+1:]) }) {
 				return ""
@@ -40,8 +44,13 @@ var publishUsages = []usage{
 	{programs: dockers + " dotnet pod", words: "image|manifest|compose|nuget|trunk push", does: publishes},
 	{programs: dockers, words: "build|buildx", with: "--push", does: publishes},
 	{programs: "mvn mvnw", words: "… deploy|release:perform", does: publishes},
-	{programs: "gradle gradlew", words: "… publish|publishPlugins|publishToSonatype|publishToMavenCentral", does: publishes},
+	{programs: "gradle gradlew", words: "… publish|*:publish|publishAllPublicationsTo*|publishPlugins|publishToSonatype|publishToMavenCentral", does: publishes},
 	{programs: "mix", words: "hex.publish", does: publishes},
 	{programs: "goreleaser", words: "release", unless: "--snapshot --skip --skip-publish", does: publishes},
+	{programs: "semantic-release release-it np", unless: "-d --noop --preview --version --print --no-publish", does: publishes},
+	{programs: "cargo", words: "release", with: "-x --execute", does: publishes},
+	{programs: "python python3", words: "setup.py … upload", does: publishes},
+	{programs: "rake", words: "release", does: publishes},
+	{programs: "npm", words: "dist-tag add|rm", does: "changes the version that everyone installs"},
 	{programs: "gh glab", words: "release create", unless: "--draft -d", does: "publishes a release"},
 }

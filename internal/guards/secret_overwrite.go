@@ -12,17 +12,17 @@ func secretOverwrite() Guard {
 	return Guard{
 		ID: "secret-overwrite", Family: Secrets,
 		Doc: "Asks before a secret file is changed or deleted, since git has no copy of it, and before a key is added to authorized_keys. " +
-			"Appending to a secret file and making a new one pass.",
+			"Appending to a secret file, making a new one and changing one that is committed, such as a test key, pass.",
 		Examples: []Example{
 			{"cp .env.example .env", Ask, ".env exists"},
 			{"rm ~/.ssh/id_ed25519", Ask, "the only copy of the key"},
 			{"[ -f .env ] || cp .env.example .env", Pass, "the copy will not run"},
 			{"echo LOG_LEVEL=info >> .env", Pass, "an append loses nothing"},
 		},
-		Judge: func(_ context.Context, in *Input) []Verdict {
+		Judge: func(ctx context.Context, in *Input) []Verdict {
 			var verdicts []Verdict
 			object := func(file, reason string) {
-				if len(verdicts) < 3 && !in.madeByAgent(file) && in.zoneOf(file) != inScratch {
+				if len(verdicts) < 3 && !in.madeByAgent(file) && in.zoneOf(file) != inScratch && !in.committed(ctx, file) {
 					verdicts = append(verdicts, Verdict{Action: Ask, Reason: in.show(file) + ": " + reason, Hint: "tell the user what to change, or append to the file", Path: file})
 				}
 			}
@@ -41,6 +41,18 @@ func secretOverwrite() Guard {
 			return verdicts
 		},
 	}
+}
+
+// committed reports whether git holds a file as it is.
+func (in *Input) committed(ctx context.Context, file string) bool {
+	repo := in.repoAt(filepath.Dir(file))
+	if repo == nil || !onDisk(file) {
+		return false
+	}
+	rel, _ := repo.Rel(file)
+	tree := in.worktree(ctx, repo)
+	_, unsaved := tree.entry(rel)
+	return tree.err == nil && !unsaved && !strings.HasPrefix(rel, ".git/")
 }
 
 func onlyAppends(write effects.Write) bool {

@@ -57,7 +57,13 @@ var credentialUsages = []usage{
 	{programs: "aws", words: "ssm get-parameter*", with: "--with-decryption", does: prints},
 	{programs: "gcloud", words: "… print-access-token|print-identity-token|print-refresh-token", does: prints},
 	{programs: "gcloud", words: "secrets versions access", does: prints},
-	{programs: "az", words: "… get-access-token|create-for-rbac|show-connection-string", does: prints},
+	{programs: "az", words: "… get-access-token|create-for-rbac|show-connection-string|list-keys|list-publishing-credentials", does: prints},
+	{programs: "az", words: "ad sp|app credential reset", does: prints},
+	{programs: "az", words: "webapp|functionapp config appsettings|connection-string list", unless: "--query", does: prints},
+	{programs: "oc", words: "whoami", with: "-t --show-token", does: prints},
+	{programs: "npm", words: "token create", does: prints},
+	{programs: "infisical", words: "export|secrets", unless: "set delete folders", does: prints},
+	{programs: "railway", words: "variables", unless: "--set set delete", does: prints},
 	{programs: "az", words: "keyvault|acr secret|credential show", does: prints},
 	{programs: "az", words: "storage account keys list", does: prints},
 	{programs: "kubectl oc", words: "config view", with: "--raw --flatten", does: prints},
@@ -71,7 +77,7 @@ var credentialUsages = []usage{
 	{programs: "security", words: "find-*-password", with: "-w -g", does: prints},
 	{programs: "security", words: "dump-keychain", does: prints},
 	{programs: "heroku", words: "auth:token|config|pg:credentials:url", does: prints},
-	{programs: "doppler", words: "secrets get|download", does: prints},
+	{programs: "doppler", words: "secrets", unless: "--only-names set delete upload", does: prints},
 	{programs: "git", words: "credential* fill|get", does: prints},
 	{programs: "npm pnpm yarn", words: "config get *_auth*|*:_auth*|//*/:_auth*|npmAuthToken", does: prints},
 	{programs: "gpg gpg2", with: "--export-secret-keys --export-secret-key --export-secret-subkeys", unless: "-o --output", does: prints},
@@ -84,9 +90,16 @@ var credentialUsages = []usage{
 
 func (in *Input) printsCredential(run effects.Run) bool {
 	switch {
-	case usage{programs: "kubectl oc", words: "get secret|secrets|secret/*|secrets/*"}.matches(run):
+	case usage{programs: "kubectl oc", words: "get secret|secrets|secret/*|secrets/*|secret,*|secrets,*|*,secret|*,secrets|*,secret,*|*,secrets,*"}.matches(run):
 		format := run.Parse(argv.Spec{Valued: effects.KubectlOptions}).Value("-o", "--output", "--template")
 		return argv.Listed("yaml json", strings.TrimPrefix(format, "=")) || strings.Contains(format, ".data")
+	case usage{programs: terraforms + " heroku netlify", words: "output|config:get|env:get"}.matches(run):
+		// Terraform hides a sensitive output only in the list of them all.
+		return slices.ContainsFunc(run.Args, func(arg string) bool { return secrets.IsSecretName(arg) || argv.Listed("DATABASE_URL REDIS_URL", arg) })
+	case run.Program == "pass" && len(run.Args) == 1:
+		return strings.Contains(run.Args[0], "/") // show is the default verb
+	case usage{programs: dockers, words: "… inspect"}.matches(run):
+		return strings.Contains(strings.Join(run.Args, " "), ".Env") && in.searchesForSecrets()
 	case usage{programs: "docker docker-compose", words: "… config", unless: "-q --quiet --services --volumes --images --profiles --no-interpolate"}.matches(run):
 		// Compose fills its output in from the env file.
 		file := run.Parse(argv.Spec{Valued: effects.DockerOptions}).Value("--env-file")

@@ -39,6 +39,7 @@ var formats = []format{
 	{"a Shopify token", "shpat_", `\bshpat_([a-f0-9]{32})`},
 	{"a Vault token", "hvs.", `\bhvs\.([\w-]{24,})`},
 	{"an age key", "AGE-SECRET-KEY-1", `AGE-SECRET-KEY-1([A-Z0-9]{58})`},
+	{"a bearer token", "Bearer", `\bBearer ([A-Za-z0-9+/_=-]{32,})(?:["'\s]|$)`},
 	{"an Azure storage key", "AccountKey=", `AccountKey=([A-Za-z0-9+/]{86})==`},
 }
 
