@@ -12,7 +12,7 @@ func (c *command) editManifest() stream {
 	if !c.exists(manifest) {
 		return stream{}
 	}
-	args := c.Args.From(2)
+	args := c.From(2)
 	c.write(manifest, c.open(manifest).through(func(text string) (string, bool) {
 		var root map[string]any
 		if json.Unmarshal([]byte(text), &root) != nil || root == nil {
