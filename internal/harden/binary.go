@@ -1,0 +1,160 @@
+package harden
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/secrets"
+	"guardrails/internal/toolmgr"
+	"guardrails/internal/tree"
+)
+
+// binary is a package's compiled tests.
+type binary struct {
+	*target
+	path  string
+	flags testFlags
+}
+
+// compile builds in the user's tree, where the build cache is warm, and writes nothing there.
+func (t *target) compile(ctx context.Context, kind string, overlay map[string]tree.File, extra ...string) (*binary, error) {
+	// Tests look at their own name, to tell whether they are being run as a command.
+	name := path.Base(t.ImportPath())
+	if major, err := strconv.Atoi(strings.TrimPrefix(name, "v")); err == nil && major > 1 && name[0] == 'v' {
+		name = path.Base(path.Dir(t.ImportPath()))
+	}
+	if name += ".test"; runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	b := &binary{t, filepath.Join(t.scratch, kind, name), t.flags()}
+	args := []string{"-c", "-vet=off", "-o", b.path}
+	if !strings.Contains(t.Tools.Getenv("GOFLAGS"), "flags") {
+		args = append(args, "-gcflags=-dwarf=false", "-ldflags=-s -w") // as go test does when it runs the binary itself
+	}
+	out, err := t.Go(ctx, overlay, "test", slices.Concat(args, extra, b.flags.build, []string{t.ImportPath()})...)
+	if err == nil && out.ExitCode != 0 {
+		err = &Problem{Text: "the tests do not compile", Detail: firstLines(string(out.Stderr))}
+	}
+	return b, err
+}
+
+func (t *target) flags() testFlags { return sortFlags(t.Tools.Getenv("GOFLAGS"), t.TestRule().Flags) }
+
+// outcome is how one run of the binary ended.
+type outcome struct {
+	usage
+	passed bool
+	output []byte
+	sites  []int // with no mutant active, those that ran
+	limit  Cause // the one that it hit, if any
+}
+
+// attempt is one run of the binary.
+type attempt struct {
+	args   []string
+	mutant *trial // or nil
+	limits usage
+	// inspect, if set, sees the working folder before it is tidied.
+	inspect func(dir string)
+}
+
+// run returns an error only if the run says nothing about the code, as when the budget ran out.
+func (b *binary) run(ctx context.Context, w *workspace, a attempt) (outcome, error) {
+	dir, err := w.enter(ctx, b.Dir)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer w.tidy()
+	started := time.Now()
+	budgetEnd, _ := ctx.Deadline()
+	// The probe ends a process at its limit. These seconds later we do, or it does if we are gone.
+	const grace = 2 * time.Second
+	deadline, killAt := budgetEnd.Add(grace), budgetEnd
+	if a.limits.wall > 0 {
+		deadline, killAt = started.Add(a.limits.wall), started.Add(a.limits.wall+grace)
+	}
+	limited, cancel := context.WithDeadline(ctx, killAt)
+	defer cancel()
+	number, site, logPath := 0, 0, w.dir+".log"
+	if a.mutant != nil {
+		number, site = a.mutant.number, a.mutant.site
+	}
+	out, err := b.Tools.Run(limited, toolmgr.Command{
+		Path: b.path, Dir: dir, Args: slices.Concat([]string{"-test.paniconexit0"}, a.args, b.flags.run),
+		Env: []string{
+			probeOrders(number, site, deadline, a.limits, logPath), "TMPDIR=" + w.temp,
+			"GORACE=" + strings.TrimSpace("atexit_sleep_ms=0 "+b.Tools.Getenv("GORACE")),
+		},
+	})
+	o := outcome{usage: usage{wall: time.Since(started)}, passed: err == nil && out.ExitCode == 0, output: append(out.Stdout, out.Stderr...)}
+	o.readProbeLog(logPath)
+	if a.inspect != nil {
+		a.inspect(dir)
+	}
+	_, signalled := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return o, context.Cause(ctx)
+	case errors.Is(err, toolmgr.ErrTimeout):
+		o.limit = Hang
+	case err != nil && !signalled && len(o.output) == 0:
+		return o, fmt.Errorf("starting the tests: %w", err)
+	}
+	return o, nil
+}
+
+// failedTests lists the top-level tests that the output reports.
+func (o outcome) failedTests() (names []string) {
+	for line := range bytes.Lines(o.output) {
+		if rest, failed := bytes.CutPrefix(line, []byte("--- FAIL: ")); failed {
+			name, _, _ := strings.Cut(string(rest), " ")
+			names = append(names, name)
+		}
+	}
+	return slices.Compact(names)
+}
+
+func (o outcome) crashed() bool {
+	for line := range bytes.Lines(o.output) {
+		if bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: ")) {
+			return true
+		}
+	}
+	return len(o.output) == 0
+}
+
+// failure names what failed, or else what was run.
+func (o outcome) failure() string {
+	if names := o.failedTests(); len(names) > 0 {
+		return feedback.List(names, 3)
+	}
+	return "the tests"
+}
+
+// excerpt is the output from its first failure on.
+func (o outcome) excerpt() []string {
+	return firstLines(string(o.output[max(bytes.Index(o.output, []byte("--- FAIL")), 0):]))
+}
+
+func firstLines(text string) (lines []string) {
+	const most = 12
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "# ") && line != "FAIL" {
+			if lines = append(lines, feedback.Clip(secrets.Mask(line), 1000)); len(lines) == most {
+				break
+			}
+		}
+	}
+	return lines
+}
