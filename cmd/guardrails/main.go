@@ -25,6 +25,7 @@ type cli struct {
 
 	Init       initCmd       `cmd:"" help:"Write a starting config, and print deny rules for Claude Code that hold with the plugin off."`
 	Gate       gateCmd       `cmd:"" help:"Run the checks that end a turn."`
+	Harden     hardenCmd     `cmd:"" help:"Check that the tests notice small faults in the Go functions that changed, and fuzz them."`
 	Status     statusCmd     `cmd:"" help:"Show the last verdict, coverage by package, trends and the most frequent findings."`
 	Statusline statuslineCmd `cmd:"" help:"Print the last verdict as one short line, for a client's status bar."`
 	Config     configCmd     `cmd:"" help:"Show each setting and where it comes from."`

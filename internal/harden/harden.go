@@ -170,8 +170,8 @@ func (s *session) report(t *target, err error) (isProblem bool, fatal error) {
 func (s *session) groupsDir() string { return filepath.Join(s.scratch, "groups") }
 
 func (s *session) say(format string, args ...any) {
-	if s.Progress != nil {
-		s.Progress(fmt.Sprintf(format, args...))
+	if s.Options.Progress != nil {
+		s.Options.Progress(fmt.Sprintf(format, args...))
 	}
 }
 

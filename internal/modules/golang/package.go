@@ -45,7 +45,7 @@ func (p Package) Ignores(file string) bool { return !p.unit.module.builds(p.unit
 
 // TestRule is the config's rule for the package's tests, or the zero rule.
 func (p Package) TestRule() config.TestRule {
-	if at := testRuleOf(p.unit.env, p.Dir); at >= 0 {
+	if at := ruleFor(p.unit.env, p.Dir); at >= 0 {
 		return p.unit.env.Config.Tests[at]
 	}
 	return config.TestRule{}
@@ -55,15 +55,4 @@ func (p Package) TestRule() config.TestRule {
 func (p Package) Go(ctx context.Context, overlay map[string]tree.File, subcommand string, args ...string) (toolmgr.Output, error) {
 	out, err := p.unit.goRun(ctx, p.unit.env.Tree.With(overlay), subcommand, args...)
 	return out.Output, err
-}
-
-// testRuleOf returns the index of the last rule that matches a folder or one of its Go files, or -1.
-func testRuleOf(env modules.Env, dir string) int {
-	rule := env.Config.TestRuleFor(dir)
-	for _, file := range env.Tree.FilesIn(dir) {
-		if isSource(file) {
-			rule = max(rule, env.Config.TestRuleFor(file))
-		}
-	}
-	return rule
 }
