@@ -25,7 +25,7 @@ func mutants(r *rig) (targets []target, err error) {
 		{"github.com/Masterminds/semver/v3@v3.5.0", ".", 20},
 		{"github.com/spf13/cobra@v1.10.2", "command.go", 5},
 	} {
-		if err := r.checkOut(c.module); err != nil {
+		if err := r.useModule(c.module); err != nil {
 			return nil, err
 		}
 		started := time.Now()
@@ -55,20 +55,16 @@ func mutants(r *rig) (targets []target, err error) {
 	return targets, nil
 }
 
-// checkOut makes a repository of a published module, and warms the build cache for its tests.
-func (r *rig) checkOut(module string) (err error) {
-	if r.repo, err = os.MkdirTemp(r.home, "repo"); err != nil {
-		return err
-	}
+// useModule checks a published module out, and warms the build cache for its tests.
+func (r *rig) useModule(module string) error {
 	out, err := testbed.Output(r.home, r.env, "go", "mod", "download", "-json", module)
 	var downloaded struct{ Dir string }
 	if err = errors.Join(err, json.Unmarshal([]byte(out), &downloaded)); err != nil {
 		return err
 	}
-	if err := os.CopyFS(r.repo, os.DirFS(downloaded.Dir)); err != nil {
-		return err
+	if r.repo, err = r.checkOut(downloaded.Dir); err == nil {
+		_, err = testbed.Output(r.repo, r.env, "go", "test", "-vet=off", ".")
 	}
-	_, err = testbed.Output(r.repo, r.env, "sh", "-ec", "git init -q; git add -A; git commit -qm start; go test -vet=off .")
 	return err
 }
 

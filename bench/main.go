@@ -21,6 +21,7 @@ type benchmark struct {
 func benchmarks() []benchmark {
 	return []benchmark{
 		{"hooks", hooks},
+		{"harden", mutants},
 		{"protocol", protocol},
 		{"go-edit", goEdits},
 		{"go-findings", goFindings},

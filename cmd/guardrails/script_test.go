@@ -17,13 +17,14 @@ import (
 
 	"guardrails/internal/goanalysis"
 	"guardrails/internal/goformat"
+	"guardrails/internal/harden/mutate"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"guardrails": main,
 		"guardrails-go": func() {
-			serve := map[string]func(io.Reader, io.Writer) error{"format": goformat.Serve, "check": goanalysis.Serve}[os.Args[1]]
+			serve := map[string]func(io.Reader, io.Writer) error{"format": goformat.Serve, "check": goanalysis.Serve, "mutate": mutate.Serve}[os.Args[1]]
 			if serve(os.Stdin, os.Stdout) != nil {
 				os.Exit(1)
 			}

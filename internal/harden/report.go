@@ -36,7 +36,7 @@ func (r *Result) headline() string {
 	case r.Functions == 0:
 		return "nothing to harden."
 	default:
-		return verdict + "no mutants in " + functions + "."
+		return verdict + functions + ", " + feedback.Count(len(r.Fuzz), "fuzz target") + " and no mutants."
 	}
 }
 
