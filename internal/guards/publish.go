@@ -47,7 +47,7 @@ var publishUsages = []usage{
 	{programs: "gradle gradlew", words: "… publish|*:publish|publishAllPublicationsTo*|publishPlugins|publishToSonatype|publishToMavenCentral", does: publishes},
 	{programs: "mix", words: "hex.publish", does: publishes},
 	{programs: "goreleaser", words: "release", unless: "--snapshot --skip --skip-publish", does: publishes},
-	{programs: "semantic-release release-it np", unless: "-d --noop --preview --version --print --no-publish", does: publishes},
+	{programs: "semantic-release release-it np", unless: "-d --noop --preview --version --release-version --changelog --no-publish", does: publishes},
 	{programs: "cargo", words: "release", with: "-x --execute", does: publishes},
 	{programs: "python python3", words: "setup.py … upload", does: publishes},
 	{programs: "rake", words: "release", does: publishes},
