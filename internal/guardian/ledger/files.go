@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
@@ -42,7 +44,7 @@ func (f Fault) String() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Line,
 
 // folder is what was last imported from one worktree.
 type folder struct {
-	Listing string  `json:"listing"` // a digest of names, sizes and times
+	Prints []byte `json:"prints"` // of each file's name, size and time
 	Faults  []Fault `json:"faults,omitempty"`
 }
 
@@ -82,7 +84,7 @@ func digest(data []byte) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// scan hands over the files of each folder whose listing has changed.
+// scan hands over the files that have changed.
 func (l *Ledger) scan(folders *map[string]*folder, everywhere bool, dirOf func(layout.Layout) string, take func(File) *Fault) (changed bool) {
 	if *folders == nil {
 		*folders, everywhere = map[string]*folder{}, true
@@ -97,33 +99,58 @@ func (l *Ledger) scan(folders *map[string]*folder, everywhere bool, dirOf func(l
 		maps.DeleteFunc(*folders, func(root string, _ *folder) bool { return dirs[root] == "" })
 	}
 	for _, root := range slices.Sorted(maps.Keys(dirs)) {
-		infos, listing, err := list(root, dirs[root])
-		if known := (*folders)[root]; known != nil && known.Listing == listing {
-			continue
-		}
-		(*folders)[root], changed = &folder{listing, readAll(root, dirs[root], infos, err, take)}, true
+		known := cmp.Or((*folders)[root], &folder{})
+		now := known.catchUp(root, dirs[root], take)
+		(*folders)[root], changed = now, changed || now != known
 	}
 	return changed
 }
 
-func list(root, dir string) (infos []fs.FileInfo, listing string, err error) {
-	entries, err := os.ReadDir(filepath.Join(root, dir))
+// catchUp takes the files that are new or have changed. If there are none, it returns the folder as it was.
+func (f *folder) catchUp(root, dir string, take func(File) *Fault) *folder {
+	infos, err := list(root, dir)
+	prints := make([]byte, 0, printSize*len(infos))
+	for _, info := range infos {
+		prints = appendPrint(prints, dir, info)
+	}
+	if bytes.Equal(prints, f.Prints) && err == nil && !slices.ContainsFunc(f.Faults, func(fault Fault) bool { return fault.File == dir }) {
+		return f
+	}
+	taken := map[string]bool{}
+	for mark := range slices.Chunk(f.Prints, printSize) {
+		taken[string(mark)] = len(f.Faults) == 0
+	}
+	infos = slices.DeleteFunc(infos, func(info fs.FileInfo) bool { return taken[string(appendPrint(nil, dir, info))] })
+	return &folder{prints, readAll(root, dir, infos, err, take)}
+}
+
+const printSize = 8
+
+func appendPrint(prints []byte, dir string, info fs.FileInfo) []byte {
+	summary := append(append(make([]byte, 0, 128), dir...), info.Name()...)
+	for _, number := range [...]int64{info.Size(), info.ModTime().UnixNano(), int64(info.Mode())} {
+		summary = binary.AppendVarint(summary, number)
+	}
+	sum := sha256.Sum256(summary)
+	return append(prints, sum[:printSize]...)
+}
+
+// list returns a folder's records, by name.
+func list(root, dir string) ([]fs.FileInfo, error) {
+	opened, err := os.Open(filepath.Join(root, dir))
 	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		return nil, nil
 	}
-	summary := fmt.Append(nil, dir, err)
-	for _, entry := range entries {
-		if entry.IsDir() || !layout.IsMarkdown(entry.Name()) || layout.IsAbout(entry.Name()) {
-			continue
-		}
-		if info, err := entry.Info(); err == nil { // or it has just been removed
-			infos, summary = append(infos, info), append(summary, entry.Name()...)
-			for _, number := range [...]int64{info.Size(), info.ModTime().UnixNano(), int64(info.Mode())} {
-				summary = binary.AppendVarint(summary, number)
-			}
-		}
+	if err != nil {
+		return nil, err
 	}
-	return infos, digest(summary), err
+	defer func() { _ = opened.Close() }()
+	infos, err := opened.Readdir(0)
+	infos = slices.DeleteFunc(infos, func(info fs.FileInfo) bool {
+		return info.IsDir() || !layout.IsMarkdown(info.Name()) || layout.IsAbout(info.Name())
+	})
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
+	return infos, err
 }
 
 func readAll(root, dir string, infos []fs.FileInfo, listErr error, take func(File) *Fault) (faults []Fault) {
@@ -148,7 +175,7 @@ func readAll(root, dir string, infos []fs.FileInfo, listErr error, take func(Fil
 
 // eachFile hands over the records in a folder of a tree, with its overlay.
 func eachFile(t tree.Tree, dir string, take func(File) *Fault) []Fault {
-	infos, _, err := list(t.Root, dir)
+	infos, err := list(t.Root, dir)
 	infos = slices.DeleteFunc(infos, func(info fs.FileInfo) bool {
 		_, swapped := t.Overlay[path.Join(dir, info.Name())]
 		return swapped
