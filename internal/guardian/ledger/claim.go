@@ -113,7 +113,7 @@ const (
 	taskLabels     = "task tarefa"
 	scopeLabels    = "scope scopes escopo escopos paths files arquivos"
 	createdLabels  = "created created_at criado criado_em date data"
-	expiresLabels  = "expires expires_at expiry until expira expira_em expiracao validade ate"
+	expiresLabels  = "expires expires_at expiry until expira expira_em expiracao valido_ate ate"
 	minutesLabels  = "minutes minutos"
 	statusLabels   = "status situacao estado"
 	releasedLabels = "released released_at"

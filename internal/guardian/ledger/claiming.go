@@ -96,7 +96,8 @@ func (f Fault) Refusal() error {
 
 func (s *State) refuseFaults() error {
 	for _, root := range slices.Sorted(maps.Keys(s.Folders)) {
-		for _, fault := range s.Folders[root].Faults {
+		if faults := s.Folders[root].Faults; len(faults) > 0 {
+			fault := faults[0]
 			if root != s.root {
 				fault.File = filepath.Join(root, fault.File)
 			}

@@ -44,8 +44,8 @@ func (f Fault) String() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Line,
 
 // folder is what was last imported from one worktree.
 type folder struct {
-	Prints []byte `json:"prints"` // of each file's name, size and time
-	Faults  []Fault `json:"faults,omitempty"`
+	Prints []byte  `json:"prints"` // of each file's name, size and time
+	Faults []Fault `json:"faults,omitempty"`
 }
 
 // Source is the copy of a file that the ledger last took in.

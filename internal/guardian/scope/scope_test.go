@@ -99,10 +99,7 @@ func TestOverlapAgreesWithBruteForce(t *testing.T) {
 		return all[random.IntN(len(all))]
 	}
 	// Two names of two parts each meet within two characters, and two paths within four names.
-	names := []string{"a", "b", "c"}
-	for _, pair := range strings.Fields("aa ab ac ba bb bc ca cb cc") {
-		names = append(names, pair)
-	}
+	names := strings.Fields("a b c aa ab ac ba bb bc ca cb cc")
 	paths := append([]string{}, names...)
 	for at := 0; strings.Count(paths[at], "/") < 3; at++ {
 		for _, name := range names {
