@@ -34,6 +34,7 @@ func TestScripts(t *testing.T) {
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir)
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Cd = filepath.Join(env.WorkDir, "repo")
 			if err := os.MkdirAll(env.Cd, 0o755); err != nil {

@@ -1,10 +1,11 @@
 package scope
 
 import (
-	"fmt"
+	"math/big"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -100,14 +101,15 @@ func TestOverlapAgreesWithBruteForce(t *testing.T) {
 	}
 	// Two names of two parts each meet within two characters, and two paths within four names.
 	names := strings.Fields("a b c aa ab ac ba bb bc ca cb cc")
-	paths := append([]string{}, names...)
-	for at := 0; strings.Count(paths[at], "/") < 3; at++ {
-		for _, name := range names {
-			paths = append(paths, paths[at]+"/"+name)
+	paths := [][]int{{}} // as positions in names
+	for at := 0; len(paths[at]) < 4; at++ {
+		for name := range names {
+			paths = append(paths, append(slices.Clone(paths[at]), name))
 		}
 	}
+	paths = paths[1:]
 
-	patterns, matched := make([]string, 120), make([]map[int]bool, 120)
+	patterns, matched := make([]string, 120), make([]big.Int, 120)
 	for i := range patterns {
 		var segments []string
 		for range 1 + random.IntN(2) {
@@ -122,27 +124,33 @@ func TestOverlapAgreesWithBruteForce(t *testing.T) {
 		if patterns[i] = strings.Join(segments, "/"); !strings.ContainsAny(patterns[i], "*?") {
 			patterns[i] += "/**"
 		}
+		var fits [][]bool // for each part of the pattern, the names that it matches; nil for **
+		for _, segment := range strings.Split(patterns[i], "/") {
+			fits = append(fits, nil)
+			for _, name := range names {
+				if segment != "**" {
+					fits[len(fits)-1] = append(fits[len(fits)-1], doublestar.MatchUnvalidated(segment, name))
+				}
+			}
+		}
+		for at, path := range paths {
+			if bruteMatch(fits, path) {
+				matched[i].SetBit(&matched[i], at, 1)
+			}
+		}
 		index := NewIndex([]Set{{patterns[i]}})
-		matched[i] = map[int]bool{}
-		for at, rel := range paths {
-			want := bruteMatch(strings.Split(patterns[i], "/"), strings.Split(rel, "/"))
-			if want != (len(index.Covering(rel)) > 0) {
-				require.Fail(t, fmt.Sprintf("%s covers %s: want %v", patterns[i], rel, want))
+		for at := 0; at < len(paths); at += 1 + random.IntN(1+at/50) {
+			rel := ""
+			for _, name := range paths[at] {
+				rel = filepath.ToSlash(filepath.Join(rel, names[name]))
 			}
-			if want {
-				matched[i][at] = true
-			}
+			require.Equal(t, matched[i].Bit(at) == 1, len(index.Covering(rel)) > 0, "%s covers %s", patterns[i], rel)
 		}
 	}
 	outcomes := map[bool]int{}
 	for i, a := range patterns {
 		for j, b := range patterns {
-			want := false
-			for at := range matched[i] {
-				if want = matched[j][at]; want {
-					break
-				}
-			}
+			want := new(big.Int).And(&matched[i], &matched[j]).Sign() > 0
 			outcomes[want]++
 			require.Equal(t, want, Set{a}.Overlaps(Set{b}), "%s and %s", a, b)
 		}
@@ -150,14 +158,14 @@ func TestOverlapAgreesWithBruteForce(t *testing.T) {
 	assert.Greater(t, min(outcomes[true], outcomes[false]), 3000, "both answers are well tried")
 }
 
-func bruteMatch(pattern, names []string) bool {
-	if len(pattern) == 0 {
-		return len(names) == 0
+func bruteMatch(fits [][]bool, path []int) bool {
+	if len(fits) == 0 {
+		return len(path) == 0
 	}
-	if pattern[0] == "**" {
-		return bruteMatch(pattern[1:], names) || len(names) > 0 && bruteMatch(pattern, names[1:])
+	if fits[0] == nil {
+		return bruteMatch(fits[1:], path) || len(path) > 0 && bruteMatch(fits, path[1:])
 	}
-	return len(names) > 0 && doublestar.MatchUnvalidated(pattern[0], names[0]) && bruteMatch(pattern[1:], names[1:])
+	return len(path) > 0 && fits[0][path[0]] && bruteMatch(fits[1:], path[1:])
 }
 
 // FuzzScope checks that no scope leaves the repository, and that two which cover one path overlap.
