@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"guardrails/internal/console"
 	"guardrails/internal/dispatch"
 	"guardrails/internal/events"
 )
@@ -30,5 +31,5 @@ func (c hookCmd) serve() int {
 }
 
 func (c hookCmd) Run() error {
-	return exitStatus(c.serve())
+	return console.Status(c.serve())
 }

@@ -3,15 +3,14 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
+	"guardrails/internal/console"
 	"guardrails/internal/project"
-	"guardrails/internal/secrets"
 
 	"github.com/alecthomas/kong"
 )
@@ -39,7 +38,7 @@ type cli struct {
 	Hook       hookCmd       `cmd:"" help:"For the client: answer one hook event."`
 }
 
-const version = "0.1.0"
+const version = console.Version
 
 // app is what a command's Run is given.
 type app struct {
@@ -48,23 +47,14 @@ type app struct {
 	stdout, stderr io.Writer
 }
 
-// exitStatus ends a command that has already said all there is to say.
-type exitStatus int
-
-func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
-
-// errFindings is the status for findings or a refusal.
-const errFindings = exitStatus(1)
-
-// refusal is a request that was understood and declined.
-type refusal struct{ error }
+const errFindings = console.ErrFindings
 
 func main() {
 	// Building the command line's model would take a hook longer than its own work.
 	if hook, plain := plainHook(os.Args[1:]); plain {
 		os.Exit(hook.serve())
 	}
-	os.Exit(exitCode(run()))
+	os.Exit(console.ExitCode(os.Stderr, "guardrails", run()))
 }
 
 func newParser() (*kong.Kong, error) {
@@ -103,18 +93,4 @@ func run() error {
 	}
 	host.Store = store
 	return command.Run(&app{ctx, host.Project(dir, store.Held(project.ShellSession())), os.Stdout, os.Stderr})
-}
-
-func exitCode(err error) int {
-	if err == nil {
-		return 0
-	}
-	if status, said := errors.AsType[exitStatus](err); said {
-		return int(status)
-	}
-	fmt.Fprintln(os.Stderr, "guardrails:", secrets.Mask(err.Error()))
-	if _, refused := errors.AsType[refusal](err); refused {
-		return 1
-	}
-	return 2
 }

@@ -1,24 +1,17 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"text/tabwriter"
+
+	"guardrails/internal/console"
 )
 
-func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
+func (a *app) printJSON(value any) error { return console.JSON(a.stdout, value) }
 
-// table aligns tab-separated columns when it is flushed.
-func (a *app) table() *tabwriter.Writer {
-	return tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-}
+func (a *app) table() *tabwriter.Writer { return console.Table(a.stdout) }
 
 func isTerminal(to io.Writer) bool {
 	file, isFile := to.(*os.File)

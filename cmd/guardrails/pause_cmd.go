@@ -1,9 +1,9 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
+	"guardrails/internal/console"
 	"guardrails/internal/dispatch"
 	"guardrails/internal/project"
 	"guardrails/internal/state"
@@ -21,7 +21,7 @@ func (resumeCmd) Run(a *app) error { return setPaused(a, false) }
 func setPaused(a *app, paused bool) error {
 	// A script could reach this command without any guard seeing it.
 	if paused && project.ShellSession() != "" {
-		return refusal{errors.New("only the user can pause the gate\nhint: type /guardrails:pause, or run this in a terminal of your own")}
+		return console.Refusal{Reason: "only the user can pause the gate", Hint: "type /guardrails:pause, or run this in a terminal of your own"}
 	}
 	id, store, err := a.project.Session()
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"guardrails/internal/console"
 	"guardrails/internal/toolmgr"
 )
 
@@ -81,7 +82,7 @@ func (c toolsPathCmd) Run(a *app) error {
 	}
 	path, err := a.project.Tools().Find(tool)
 	if err != nil {
-		return refusal{err}
+		return console.Refusal{Reason: err.Error()}
 	}
 	fmt.Fprintln(a.stdout, path)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"guardrails/internal/console"
 	"guardrails/internal/dispatch"
 	"guardrails/internal/state"
 )
@@ -18,7 +19,7 @@ func (c yieldCmd) Run(a *app) error {
 		return errors.New("the reason is empty")
 	}
 	if !a.project.Config.Gate.Yield {
-		return refusal{errors.New("yield is off in this repository's config\nhint: fix the findings; after three blocks the turn goes back to the user")}
+		return console.Refusal{Reason: "yield is off in this repository's config", Hint: "fix the findings; after three blocks the turn goes back to the user"}
 	}
 	id, store, err := a.project.Session()
 	if err != nil {

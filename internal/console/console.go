@@ -55,14 +55,6 @@ func JSON(to io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// OrEmpty makes a nil slice print as [] in JSON.
-func OrEmpty[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
 // Table aligns tab-separated columns when it is flushed.
 func Table(to io.Writer) *tabwriter.Writer {
 	return tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)

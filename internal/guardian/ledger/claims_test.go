@@ -158,6 +158,7 @@ func TestHandTypedClaimsReadLikeCleanOnes(t *testing.T) {
 	for _, text := range []string{
 		"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		strings.ReplaceAll(clean, "\n", " \n\n"),
+		strings.ReplaceAll(clean, "\n", "\r"),
 		"---\nACTOR: José\nTask: ação\nSCOPE: api/, *.go\nStatus: ACTIVE\nCreated At: 20/01/2030 10:00 UTC\nExpires_At: Jan 20, 2030 8:00 AM -03:00\n---",
 		"Ator: José\nTarefa: ação\nEscopo: api\\** *.go\nSituação: Ativo\nCriado em: 2030-01-20 10:00Z\nMinutos: 60\n",
 		"# Claim\n\n- **Actor:** José\n- **Task:** ação\n- **Scope:** [api, *.go]\n- **Date:** 2030-01-20T10:00Z\n- **Until:** 20.1.2030 11:00 GMT\n",

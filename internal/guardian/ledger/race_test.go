@@ -117,7 +117,11 @@ func TestSixtyFourProcessesRaceAndOneWins(t *testing.T) {
 	oneWinner := map[string]int{`"<nil>"`: 1, "refused": len(workers) - 1}
 	patterns := []string{"api/**", "**/*.py", "api/a.py", "{api,web}/a.*", "*/a.py"}
 
-	for round := range 100 {
+	rounds := 100
+	if testing.CoverMode() != "" { // CI's second run, with coverage and the race detector, is many times slower
+		rounds = 10
+	}
+	for round := range rounds {
 		outcomes := race(func(i int) string { return fmt.Sprint("claim actor-", i, " ", patterns[(i+round)%len(patterns)]) })
 		require.Equal(t, oneWinner, outcomes, "round %d", round)
 

@@ -14,7 +14,7 @@ const bom = "\ufeff"
 
 // Text returns a file without its BOM, and with Unix line ends.
 func Text(data []byte) string {
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), bom), "\r\n", "\n")
+	return strings.ReplaceAll(strings.ReplaceAll(strings.TrimPrefix(string(data), bom), "\r\n", "\n"), "\r", "\n")
 }
 
 // Fold makes the spellings of a name or path equal that differ in letter case, or in how an accent is encoded.
