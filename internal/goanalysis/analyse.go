@@ -35,7 +35,7 @@ func (l *loader) analyse(t target, imports map[string]*summary, known facts, ski
 		return nil, err
 	}
 	for pkg := range c.packagesUsed() {
-		used, err := l.summaryFor(t, pkg.Path())
+		used, err := l.summaryFor(pkg.Path())
 		if err == nil {
 			err = r.table.add(pkg, used.Facts, nil)
 		}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -75,18 +76,25 @@ func (l *loader) lint(pkg protocol.Package) ([]protocol.Issue, error) {
 		return nil, fmt.Errorf("%s uses cgo", filepath.Base(pkg.Dir))
 	}
 	own, external := splitExternalTests(files)
+	t := target{path: pkg.Path, dir: pkg.Dir, goVersion: l.GoVersion, files: own, lint: true}
 	var issues []protocol.Issue
-	tested := map[string]*summary{}
-	for _, t := range []target{{path: pkg.Path, files: own}, {path: pkg.Path + "_test", files: external}} {
-		if len(t.files) == 0 {
-			continue
+	if len(own) > 0 {
+		result, err := l.update(t)
+		if err != nil {
+			return nil, err
 		}
-		t.dir, t.goVersion, t.lint, t.tested = pkg.Dir, l.GoVersion, true, tested
+		issues = result.issues(own)
+		// What the external tests import gets the package as its own tests extend it, as under go test.
+		usual := maps.Clone(l.summaries)
+		l.tested, l.summaries[pkg.Path] = pkg.Path, &result.Summary
+		defer func() { l.tested, l.summaries = "", usual }()
+	}
+	if t.path, t.files = pkg.Path+"_test", external; len(external) > 0 {
 		result, err := l.update(t)
 		if err != nil {
 			return issues, err
 		}
-		issues, tested[t.path] = append(issues, result.issues(t.files)...), &result.Summary
+		issues = append(issues, result.issues(external)...)
 	}
 	return issues, nil
 }

@@ -53,8 +53,8 @@ func (all facts) exported() facts {
 
 func (all facts) id() digest { return digestOf(fmt.Append(nil, all)) }
 
-// eachObject visits the objects of a package that a stored fact can be about.
-func eachObject(pkg *types.Package, visit func(id string, object types.Object)) {
+// eachObject visits the objects that a stored fact can be about: the named ones of a package, and their members.
+func eachObject(pkg *types.Package, ids []string, visit func(id string, object types.Object)) {
 	withParams := func(id string, object types.Object) {
 		visit(id, object)
 		if function, ok := object.(*types.Func); ok {
@@ -65,8 +65,11 @@ func eachObject(pkg *types.Package, visit func(id string, object types.Object)) 
 			}
 		}
 	}
-	for _, id := range pkg.Scope().Names() {
+	for _, id := range ids {
 		object := pkg.Scope().Lookup(id)
+		if object == nil {
+			continue
+		}
 		withParams(id, object)
 		if named, ok := object.Type().(*types.Named); ok && named.Obj() == object {
 			for method := range named.Methods() {
@@ -128,7 +131,16 @@ func (t *factTable) add(pkg *types.Package, stored facts, fixed map[string]bool)
 		}
 	}
 	attach("", pkg)
-	eachObject(pkg, func(id string, object types.Object) { attach(id, object) })
+	// A package can have ten thousand constants, and facts about none of them.
+	var ids []string
+	for _, f := range stored {
+		id, _, _ := strings.Cut(f.owner(), ".")
+		ids = append(ids, id)
+	}
+	if fixed != nil {
+		ids = pkg.Scope().Names()
+	}
+	eachObject(pkg, slices.Compact(ids), func(id string, object types.Object) { attach(id, object) })
 	return err
 }
 
@@ -147,7 +159,7 @@ func (t *factTable) of(pkg *types.Package) (all facts, err error) {
 		}
 	}
 	collect("", pkg)
-	eachObject(pkg, func(id string, object types.Object) {
+	eachObject(pkg, pkg.Scope().Names(), func(id string, object types.Object) {
 		if object.Pkg() == pkg {
 			collect(id, object)
 		}

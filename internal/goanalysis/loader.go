@@ -32,8 +32,6 @@ type target struct {
 	lint bool
 	// importMap has the imports that the standard library redirects to its vendor folder.
 	importMap map[string]string
-	// tested has the package that external tests import, as its own tests extend it.
-	tested map[string]*summary
 }
 
 // loader gets summaries, from the store or else from source.
@@ -46,7 +44,9 @@ type loader struct {
 	listings  map[string]listing
 	// summaries has nil for a package whose imports are being loaded.
 	summaries map[string]*summary
-	spent     int
+	// tested is the package whose external tests are being analysed.
+	tested string
+	spent  int
 }
 
 func newLoader(request protocol.CheckRequest) (*loader, error) {
@@ -73,7 +73,7 @@ func (l *loader) importsOf(t target, paths []string) (map[string]*summary, error
 		if module.CheckImportPath(path) != nil { // go list would take it for a pattern
 			return nil, fmt.Errorf("%q is no import path", path)
 		}
-		if _, known := l.Places[path]; !known && t.tested[path] == nil {
+		if _, known := l.Places[path]; !known && l.summaries[path] == nil {
 			unknown = append(unknown, path)
 		}
 	}
@@ -84,12 +84,12 @@ func (l *loader) importsOf(t target, paths []string) (map[string]*summary, error
 	}
 	imports := map[string]*summary{}
 	for _, written := range paths {
-		found, err := l.summaryFor(t, cmp.Or(t.importMap[written], written))
+		found, err := l.summaryFor(cmp.Or(t.importMap[written], written))
 		if err != nil {
 			return nil, err
 		}
 		// The go command has the words for these errors.
-		if t.lint && t.tested[written] == nil && (found.Name == "main" || !mayImport(t.path, written)) {
+		if t.lint && written != l.tested && (found.Name == "main" || !mayImport(t.path, written)) {
 			return nil, fmt.Errorf("%s may not import %s", t.path, written)
 		}
 		imports[written] = found
@@ -102,9 +102,9 @@ func mayImport(importer, path string) bool {
 	return at < 0 || at > 0 && strings.HasPrefix(strings.TrimSuffix(importer, "_test")+"/", path[:at])
 }
 
-func (l *loader) summaryFor(t target, path string) (*summary, error) {
-	if found, begun := l.summaries[path]; found != nil || t.tested[path] != nil {
-		return cmp.Or(t.tested[path], found), nil
+func (l *loader) summaryFor(path string) (*summary, error) {
+	if found, begun := l.summaries[path]; found != nil {
+		return found, nil
 	} else if begun {
 		return nil, fmt.Errorf("%s imports itself", path)
 	}
@@ -198,16 +198,18 @@ func (l *loader) editable(t target) (*summary, error) {
 }
 
 // slots are the keys under which a target's latest state may be, the one to write first. A baseline
-// has its own, so that it and today's tree don't push each other out.
+// and the build for external tests have their own, so that they and the usual state don't push each other out.
 func (l *loader) slots(kind string, t target) []digest {
-	key := keyOf(kind, t.path, t.dir, t.goVersion, t.lint, fmt.Sprint(l.Platform))
+	slots := []digest{keyOf(kind, t.path, t.dir, t.goVersion, t.lint, fmt.Sprint(l.Platform))}
 	if t.lint {
-		key += keyOf(l.Settings)
+		slots[0] += keyOf(l.Settings)
+	} else if l.tested != "" {
+		slots = slices.Insert(slots, 0, keyOf(l.tested, slots[0]))
 	}
 	if len(l.Overlay) > 0 {
-		return []digest{keyOf("baseline", key), key}
+		slots = slices.Insert(slots, 0, keyOf("baseline", slots[0]))
 	}
-	return []digest{key}
+	return slots
 }
 
 func idOf(imports map[string]*summary) (id digest) {

@@ -2,6 +2,7 @@ package goanalysis
 
 import (
 	"bytes"
+	"cmp"
 	"go/token"
 	"slices"
 
@@ -57,12 +58,10 @@ func (l *loader) update(t target) (*memo, error) {
 			if stored.ImportsID == now.ImportsID && slices.EqualFunc(stored.Files, now.Files, sameFile) {
 				return stored, nil
 			}
-			before = stored
+			before = cmp.Or(before, stored)
 		}
 	}
-	if before == nil {
-		before = &memo{}
-	}
+	before = cmp.Or(before, &memo{})
 	if err := now.outline(t.files, before, imports); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -60,18 +61,17 @@ type importer map[string]*types.Package
 
 func (i importer) Import(path string) (*types.Package, error) { return i[path], nil }
 
-func importAll(positions *token.FileSet, t target, imports map[string]*summary) (importer, error) {
+func (l *loader) importAll(positions *token.FileSet, t target, imports map[string]*summary) (importer, error) {
 	byPath, byWritten := map[string]*types.Package{}, importer{"unsafe": types.Unsafe}
-	read := func(written string, from *summary) (err error) {
-		if byWritten[written] == nil {
-			byWritten[written], err = gcexportdata.Read(bytes.NewReader(from.Export), positions, byPath, cmp.Or(t.importMap[written], written))
-		}
-		return err
+	paths := slices.Sorted(maps.Keys(imports))
+	if l.tested != "" && t.lint { // it goes first, as others may describe its types without what its tests add
+		paths, imports = slices.Insert(paths, 0, l.tested), maps.Clone(imports)
+		imports[l.tested] = l.summaries[l.tested]
 	}
-	// The package under test goes first. Others describe its types without what its tests add.
-	for _, summaries := range []map[string]*summary{t.tested, imports} {
-		for written, from := range summaries {
-			if err := read(written, from); err != nil {
+	for _, written := range paths {
+		if byWritten[written] == nil {
+			pkg, err := gcexportdata.Read(bytes.NewReader(imports[written].Export), positions, byPath, cmp.Or(t.importMap[written], written))
+			if byWritten[written] = pkg; err != nil {
 				return nil, err
 			}
 		}
@@ -91,7 +91,7 @@ func (l *loader) typeCheck(t target, imports map[string]*summary) (*checked, err
 	var imported importer
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		imported, err = importAll(c.positions, t, imports)
+		imported, err = l.importAll(c.positions, t, imports)
 		return err
 	})
 	var err error

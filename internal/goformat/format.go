@@ -68,8 +68,9 @@ func laidOut(request protocol.FormatRequest, source, before []byte) []byte {
 	strict := formatter(func(source []byte) ([]byte, error) {
 		return gofumpt.Source(source, gofumpt.Options{LangVersion: request.GoVersion, ModulePath: request.ModulePath})
 	})
-	// Most edits leave a file in order, and then need not wait for this.
-	obeyed := make(chan bool, 1)
+	// The passes run side by side, and only those that turn out to matter are waited for.
+	obeyed, plainly := make(chan bool, 1), make(chan []byte, 1)
+	go func() { plainly <- plain.apply(source) }()
 	go func() { obeyed <- strict.wasObeyed(before) }()
 	formatted := strict.apply(source)
 	switch {
@@ -78,6 +79,6 @@ func laidOut(request protocol.FormatRequest, source, before []byte) []byte {
 	case <-obeyed:
 		return strict.apply(formatted) // one pass can uncover work for another
 	default:
-		return plain.apply(source)
+		return <-plainly
 	}
 }
