@@ -30,6 +30,9 @@ func (c gateCmd) Run(a *app) error {
 	if err := errors.Join(a.needRepo(), p.ConfigErr); err != nil {
 		return err
 	}
+	if c.Budget < 0 {
+		return fmt.Errorf("--budget is %s, and must be positive", c.Budget)
+	}
 	if c.Warm {
 		p.WarmGate(a.ctx, project.ShellSession())
 		return nil

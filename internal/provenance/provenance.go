@@ -23,6 +23,7 @@ type Map struct {
 
 type line struct {
 	Place
+	text string
 	file []string // squeezed
 }
 
@@ -47,6 +48,7 @@ func Trace(today, baseline tree.Tree, changed []string) Map {
 	}
 	partners := feedback.Pair(now, before, around(4, 4, true), around(4, 4, false), around(4, 0, false), around(0, 4, false),
 		around(1, 1, false), around(1, 0, false), around(0, 1, false), around(0, 0, true), around(0, 0, false))
+	pairRenamed(now, before, partners)
 	for i, partner := range partners {
 		var origin Place
 		if partner >= 0 {
@@ -60,12 +62,12 @@ func Trace(today, baseline tree.Tree, changed []string) Map {
 func linesOf(t tree.Tree, paths []string) (lines []line) {
 	for _, path := range paths {
 		content, _ := t.ReadFile(path)
-		var file []string
+		var texts, file []string
 		for text := range bytes.Lines(content) {
-			file = append(file, feedback.Squeeze(string(text)))
+			texts, file = append(texts, string(text)), append(file, feedback.Squeeze(string(text)))
 		}
 		for i := range file {
-			lines = append(lines, line{Place{path, i + 1}, file})
+			lines = append(lines, line{Place{path, i + 1}, texts[i], file})
 		}
 	}
 	return lines

@@ -36,6 +36,9 @@ func TestOnlyNewLinesAreWritten(t *testing.T) {
 		before, now files
 		want        []int
 	}{
+		"a rename":                    {files{"a": "x:=1 f(x) g(y)"}, files{"a": "n:=1 f(n) g(z)"}, []int{3}},
+		"a swap":                      {files{"a": "x<y f(x,y)"}, files{"a": "y<x f(y,x)"}, []int{1, 2}},
+		"a comment":                   {files{"a": `f() g("\"//a")`}, files{"a": `f()//why g("\"//b")`}, []int{2}},
 		"an edit":                     {files{"a": "p q r"}, files{"a": "p X r"}, []int{2}},
 		"indentation and line ends":   {files{"a": "p q r"}, files{"a": "\tp\r q\r r"}, nil},
 		"a move from another file":    {files{"a": "p", "b": "q r s"}, files{"a": "p q r", "b": "s"}, nil},

@@ -58,7 +58,7 @@ func loadGraph(ctx context.Context, env modules.Env, files []string) (*graph, er
 
 	for _, module := range g.modules {
 		out, err := unit{env: env, module: module}.goRun(ctx, env.Tree, "list", "-e",
-			"-json=Dir,ImportPath,GoFiles,Imports,TestImports,XTestImports,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns", "./...")
+			"-json=Dir,ImportPath,Name,GoFiles,Imports,TestImports,XTestImports,EmbedPatterns,TestEmbedPatterns,XTestEmbedPatterns", "./...")
 		if err != nil {
 			return g, err
 		}

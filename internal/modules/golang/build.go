@@ -118,7 +118,7 @@ func (u unit) refusal(out output) (modules.Result, error) {
 }
 
 var positioned = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:vet: )?(\S.*?\.(?:go|mod|work|sum|s|c|h|cc|cpp)):(\d+)(?::\d+)?: (.*)$`)
+	return regexp.MustCompile(`^(?:vet: |[\d/: ]+cover: .*?\.go: )?(\S.*?\.(?:go|mod|work|sum|s|c|h|cc|cpp)):(\d+)(?::\d+)?: (.*)$`)
 })
 
 // buildErrors reads "file:line:column: message" lines. Text that has none is one finding, placed at fallback.

@@ -25,6 +25,7 @@ func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput)
 	p.addSources()
 	p.addOtherFiles()
 	p.addDependents(ctx)
+	p.addMentioning()
 	return p.checks(ctx), nil
 }
 
@@ -36,7 +37,8 @@ type plan struct {
 	edited     []unit // their Go files changed
 	retested   []unit // another of their inputs changed
 	dependents []unit
-	callers    []unit // they use an API that changed, which can give them new lint findings
+	callers    []unit   // they use an API that changed, which can give them new lint findings
+	uncached   []string // folders whose tests have inputs that go test does not track
 	// changed and changedAPI hold import paths.
 	changed, changedAPI []string
 	planned             map[string]bool         // folders that are tested
@@ -128,7 +130,12 @@ func (p *plan) checks(ctx context.Context) modules.GateResult {
 	add := func(checks ...modules.Check) { result.Checks = append(result.Checks, checks...) }
 	lint := p.env.Config.Languages[name].Lint
 	covers, race := p.covered(), len(p.planned) > 0 && racesDetected(ctx, p.env)
-	tests := func(u unit, dependents bool) { add(suite{unit: u, race: race, covers: covers}.checks(dependents)...) }
+	tests := func(u unit, dependents bool) {
+		tracked := slices.DeleteFunc(slices.Clone(u.dirs), func(dir string) bool { return slices.Contains(p.uncached, dir) })
+		others := slices.DeleteFunc(slices.Clone(u.dirs), func(dir string) bool { return slices.Contains(tracked, dir) })
+		add(suite{unit: u.with(tracked), race: race, covers: covers}.checks(dependents)...)
+		add(suite{unit: u.with(others), race: race, covers: covers, flags: []string{"-count=1"}}.checks(dependents)...)
+	}
 	result.Untested = slices.DeleteFunc(slices.Clone(covers), func(dir string) bool { return slices.ContainsFunc(p.env.Tree.FilesIn(dir), isTest) })
 	for _, dir := range slices.Sorted(maps.Keys(p.modules)) {
 		add(p.moduleChecks(p.modules[dir])...)

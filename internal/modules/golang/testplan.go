@@ -71,7 +71,7 @@ func (s suite) checks(dependents bool) []modules.Check {
 		part := s
 		if part.unit = s.with(byRule[at]); at >= 0 {
 			rule := s.env.Config.Tests[at]
-			if part.flags = rule.Flags; rule.Skip {
+			if part.flags = slices.Concat(s.flags, rule.Flags); rule.Skip {
 				continue
 			} else if rule.Command != "" {
 				checks = append(checks, modules.CommandCheck(s.env, rule, dependents))
