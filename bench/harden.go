@@ -18,6 +18,7 @@ import (
 
 // mutants compares guardrails harden with one go test for each mutant, in speed and in verdicts.
 func mutants(r *rig) (targets []target, err error) {
+	r.env = append(r.env, "GOFLAGS=-skip=TestFailGenFishCompletionFile") // this test of cobra's fails for root
 	for _, c := range []struct {
 		module, file string
 		ratio        float64
