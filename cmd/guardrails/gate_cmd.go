@@ -61,8 +61,8 @@ func (c gateCmd) Run(a *app) error {
 	}
 
 	gate := state.Gate{Verdict: outcome.Verdict(), Summary: summarise(change, outcome)}
-	// An agent's own run, or one with nothing to check, must not stand in for the verdict on a turn.
-	if len(change.Files) > 0 && project.ShellSession() == "" {
+	// An agent's own run, or one with only the index or nothing to check, must not stand in for the verdict on a turn.
+	if len(change.Files) > 0 && !c.Staged && project.ShellSession() == "" {
 		run := state.Run{Files: len(change.Files), Milliseconds: time.Since(started).Milliseconds()}
 		if err := p.Record(a.ctx, gate, run, outcome); err != nil {
 			fmt.Fprintln(a.stderr, "the verdict was not recorded:", err)

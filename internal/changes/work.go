@@ -57,6 +57,8 @@ type Work struct {
 	Pending     bool
 	Integrating bool
 	Disputed    []string
+	// Undone lists the files that were changed since the last verdict, and hold nothing of it now.
+	Undone []string
 
 	journal *Journal
 	account *account
@@ -103,6 +105,8 @@ func (w *Work) list(entries map[string]*entry) {
 	for _, path := range slices.Sorted(maps.Keys(entries)) {
 		if e := entries[path]; e.active() {
 			w.Changes = append(w.Changes, w.journal.change(path, e))
+		} else if e.Pending {
+			w.Undone = append(w.Undone, path)
 		}
 		w.Pending = w.Pending || entries[path].Pending
 	}

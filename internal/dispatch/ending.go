@@ -37,6 +37,8 @@ type ending struct {
 	toMend   []feedback.Finding
 	toHear   []string
 	mayYield bool
+	// stalled marks a block for a hung tool alone. With nothing changed, the next stop would only wait as long again.
+	stalled bool
 }
 
 // weigh turns the reviews into an ending, and updates the session to match.
@@ -53,6 +55,10 @@ func (h *hook) weigh(session *state.Session, reviews []*review, yield string) en
 	}
 
 	agent := session.Agent(h.event.Agent)
+	if len(reviews) == 0 {
+		end.gaps = append(end.gaps, agent.Stalled...)
+	}
+	agent.Stalled = nil
 	failed := slices.ContainsFunc(end.findings, func(f feedback.Finding) bool { return f.Severity != feedback.Goalpost })
 	switch {
 	case yield != "":
@@ -67,7 +73,9 @@ func (h *hook) weigh(session *state.Session, reviews []*review, yield string) en
 	if len(end.toMend)+len(end.toHear) > 0 {
 		if agent.Blocks < maxBlocks {
 			agent.Blocks++
-			end.action = blocks
+			if end.action, end.stalled = blocks, end.stalled && len(end.findings) == 0 && h.agent.Sub == ""; end.stalled {
+				agent.Stalled = slices.DeleteFunc(slices.Clone(end.gaps), func(gap string) bool { return slices.Contains(session.Gaps, gap) })
+			}
 			return end
 		}
 		end.action = handsBack
@@ -107,7 +115,7 @@ func (h *hook) weighReview(session *state.Session, r *review, end *ending) {
 	}
 	for _, problem := range r.outcome.Problems {
 		if end.gaps = append(end.gaps, problem.Text); enforces && problem.Blocks && session.FirstTime("problem "+problem.Key) {
-			end.toHear = append(end.toHear, problem.Text)
+			end.toHear, end.stalled = append(end.toHear, problem.Text), end.stalled || problem.Hung
 		}
 	}
 

@@ -90,7 +90,7 @@ func (h *hook) prompt(ctx context.Context) (events.Decision, error) {
 		h.closeCalls(ctx, h.unreturned),
 		h.update(ctx, func(session *state.Session) {
 			agent := session.Agent("")
-			agent.Blocks, agent.Yield, agent.Calls, session.IdleSince = 0, "", nil, time.Time{}
+			agent.Blocks, agent.Yield, agent.Calls, agent.Stalled, session.IdleSince = 0, "", nil, nil, time.Time{}
 			noteConfig(session, h.project(h.event.Dir))
 		}))
 }

@@ -151,6 +151,11 @@ func (h *hook) examine(ctx context.Context, r *review) {
 			r.outcome.Problems = append(r.outcome.Problems, runner.Problem{Text: text, Key: text, Blocks: true})
 		}
 	}
+	if len(r.work.Undone) > 0 && !r.work.Integrating {
+		if commit, found := r.project.Repo.LeftBehind(ctx, h.session().Started, r.work.Undone); found {
+			unverified("commit " + commit[:7] + " is on a branch that is not checked out, so it was not gated")
+		}
+	}
 	if len(r.work.Disputed) > 0 {
 		unverified("these files changed while several sessions ran commands, and no agent answers for them: " + feedback.List(r.work.Disputed, 5))
 	}
@@ -165,7 +170,7 @@ func (h *hook) conclude(ctx context.Context, scope changes.Scope, reviews []*rev
 	}
 	var failures []error
 	for _, r := range reviews {
-		if end.action != blocks && !r.waits {
+		if (end.action != blocks || end.stalled) && !r.waits {
 			conclusion := changes.Conclusion{Passed: end.verdict == state.Passed && r.work.Pending}
 			for _, finding := range r.moved {
 				// A config stays unapproved, so that the one from before goes on applying.

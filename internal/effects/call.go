@@ -15,10 +15,11 @@ const (
 	Patch             // Text is a multi-file patch in the apply_patch format
 	ReadFile          // Path is shown to the model
 	SearchFiles       // Search runs below Path, or below Dir when Path is empty
+	Foreign           // Text names another program's tool, which may write anything
 )
 
 // IsCommand reports whether the call can change more than the files that it names.
-func (k Kind) IsCommand() bool { return k == Shell || k == PowerShell }
+func (k Kind) IsCommand() bool { return k == Shell || k == PowerShell || k == Foreign }
 
 // Call is a tool call in no client's format.
 type Call struct {

@@ -140,6 +140,9 @@ func (r Run) Resolved(text string) bool {
 
 // Of predicts the effects of a call.
 func Of(call Call, env Env) Effects {
+	if call.Kind == Foreign {
+		return Effects{}
+	}
 	sh := newShell(call.Dir, env)
 	switch {
 	case call.Kind.IsCommand() && len(call.Text) > MaxCommand:

@@ -3,6 +3,8 @@ package events
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"guardrails/internal/effects"
 )
@@ -30,6 +32,15 @@ func kindOf(tool string) effects.Kind {
 	}
 }
 
+// mayWrite recognises an MCP tool, mcp__SERVER__TOOL, unless it is ours or its name says that it only looks.
+func mayWrite(tool string) bool {
+	if !strings.HasPrefix(tool, "mcp__") || strings.HasPrefix(tool, "mcp__plugin_guardrails_") {
+		return false
+	}
+	verb, _, _ := strings.Cut(strings.ReplaceAll(tool[strings.LastIndex(tool, "__")+2:], "-", "_"), "_")
+	return !slices.Contains([]string{"get", "list", "read", "search", "find", "query", "view"}, verb)
+}
+
 type replacement struct {
 	OldString  string `json:"old_string"`
 	NewString  string `json:"new_string"`
@@ -55,6 +66,9 @@ type toolInput struct {
 
 func readCall(tool string, raw json.RawMessage) (effects.Call, error) {
 	call := effects.Call{Kind: kindOf(tool)}
+	if mayWrite(tool) {
+		return effects.Call{Kind: effects.Foreign, Text: tool}, nil
+	}
 	if call.Kind == effects.Other || raw == nil {
 		return effects.Call{}, nil
 	}

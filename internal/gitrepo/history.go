@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Index stands for the staged files wherever a commit is expected.
@@ -166,4 +168,22 @@ func (r *Repo) Mirror(ctx context.Context, dir string) error {
 		return nil
 	}
 	return os.WriteFile(filepath.Join(gitDir, "index"), index, 0o600)
+}
+
+// LeftBehind returns the latest commit that was made here since a moment, touches one of the paths, and is on a branch but not under HEAD.
+func (r *Repo) LeftBehind(ctx context.Context, since time.Time, paths []string) (commit string, found bool) {
+	input := []byte("--\n" + strings.Join(paths, "\n") + "\n")
+	out, _ := r.git(ctx, input, "rev-list", "--branches", "--since="+since.Add(-time.Second).Format(time.RFC3339), "--stdin", "--not", "HEAD")
+	commits := strings.Fields(string(out))
+	if len(commits) == 0 {
+		return "", false
+	}
+	moves, _ := r.HeadMoves(ctx)
+	at := slices.IndexFunc(moves, func(move HeadMove) bool {
+		return strings.HasPrefix(move.Action, "commit") && slices.Contains(commits, move.To)
+	})
+	if at < 0 {
+		return "", false
+	}
+	return moves[at].To, true
 }

@@ -11,6 +11,7 @@ import (
 
 	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
+	"guardrails/internal/provenance"
 	"guardrails/internal/safefile"
 	"guardrails/internal/tree"
 )
@@ -26,6 +27,9 @@ func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh,
 	}
 	for which, baseline := range baselines {
 		written := r.writtenSince(baseline)
+		if which == 0 {
+			r.traceRenames(findings, baseline, written)
+		}
 		if !slices.ContainsFunc(fresh, func(f feedback.Finding) bool { return !written(f) }) {
 			continue
 		}
@@ -50,6 +54,20 @@ func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh,
 		})
 	}
 	return fresh, old
+}
+
+// traceRenames gives a finding its line's earlier text, if the line has only had a name replaced or a comment added.
+func (r *run) traceRenames(findings []feedback.Finding, baseline tree.Tree, written func(feedback.Finding) bool) {
+	for i, finding := range findings {
+		if !written(finding) {
+			continue
+		}
+		if origin, kept := r.origins()[0].Origin(provenance.Place{Path: finding.Path, Line: finding.Line}); kept {
+			earlier := []feedback.Finding{{Path: origin.Path, Line: origin.Line}}
+			addSource(baseline, earlier)
+			findings[i].Source = earlier[0].Source
+		}
+	}
 }
 
 // movedIn returns a test for findings on a line of a deleted file that a linter of single files is not

@@ -89,7 +89,7 @@ func (r *run) conclude(record CheckRun, fresh, old []feedback.Finding, problems 
 	defer r.mu.Unlock()
 	for _, finding := range fresh {
 		finding.Via = r.change.Via[finding.Path]
-		r.outcome.Findings = append(r.outcome.Findings, finding)
+		r.outcome.Findings = append(r.outcome.Findings, r.explainWithheld(finding))
 	}
 	r.outcome.Old = append(r.outcome.Old, old...)
 	r.outcome.Notes = append(r.outcome.Notes, notes...)
@@ -110,7 +110,7 @@ func checkProblem(check modules.Check, label string, err error) Problem {
 	}
 	problem := toolProblem(check.Name, err)
 	if errors.Is(err, toolmgr.ErrTimeout) {
-		problem.Text = label + " " + err.Error()
+		problem.Text, problem.Hung = label+" "+err.Error(), true
 	}
 	return problem
 }

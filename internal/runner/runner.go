@@ -65,6 +65,7 @@ type Problem struct {
 	Text string `json:"text"`
 	// Blocks marks a tool that is missing, hung or broken, which the agent hears of once.
 	Blocks bool `json:"-"`
+	Hung   bool `json:"-"`
 	// Key tells one such problem from another across runs.
 	Key string `json:"-"`
 

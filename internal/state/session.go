@@ -48,6 +48,8 @@ type Agent struct {
 	// Reported maps the fingerprint of each finding told after an edit to its folder.
 	Reported map[string]string `json:"reported,omitempty"`
 	Yield    string            `json:"yield,omitempty"`
+	// Stalled holds why the last stop was not verified, if it was blocked for a hung tool alone.
+	Stalled []string `json:"stalled,omitempty"`
 	// Working is set between a subagent's start and its stop.
 	Working bool            `json:"working,omitempty"`
 	Calls   map[string]Call `json:"calls,omitempty"` // open ones, by id

@@ -178,3 +178,19 @@ func (u unit) loadCheck() modules.Check {
 		},
 	}
 }
+
+// orphanCheck finds the Go files that a deleted go.mod has left in no module.
+func orphanCheck(env modules.Env, dir string) modules.Check {
+	return modules.Check{
+		Name: "go list", Scope: []string{path.Join(dir, "go.mod")}, Stage: modules.Build,
+		Run: func(_ context.Context, target modules.Target) (result modules.Result, _ error) {
+			for _, file := range env.Files() {
+				if isSource(file) && (dir == "." || strings.HasPrefix(file, dir+"/")) && target.Has(file) && moduleOf(env, target.Tree, path.Dir(file)).loose {
+					result.Findings = output{tree: target.Tree}.buildErrors("it is gone, and "+file+" is in no module", path.Join(dir, "go.mod"))
+					break
+				}
+			}
+			return result, nil
+		},
+	}
+}

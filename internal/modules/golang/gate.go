@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"guardrails/internal/modules"
+	"guardrails/internal/toolmgr"
 )
 
 // Gate plans the build, lint and tests of the touched packages, the build and tests of their dependents,
@@ -129,6 +130,7 @@ func (p *plan) checks(ctx context.Context) modules.GateResult {
 	var result modules.GateResult
 	add := func(checks ...modules.Check) { result.Checks = append(result.Checks, checks...) }
 	lint := p.env.Config.Languages[name].Lint
+	_, noLinter := p.env.Tools.Find(toolmgr.GolangciLint)
 	covers, race := p.covered(), len(p.planned) > 0 && racesDetected(ctx, p.env)
 	tests := func(u unit, dependents bool) {
 		tracked := slices.DeleteFunc(slices.Clone(u.dirs), func(dir string) bool { return slices.Contains(p.uncached, dir) })
@@ -140,10 +142,15 @@ func (p *plan) checks(ctx context.Context) modules.GateResult {
 	for _, dir := range slices.Sorted(maps.Keys(p.modules)) {
 		add(p.moduleChecks(p.modules[dir])...)
 	}
+	for _, file := range p.in.Files {
+		if path.Base(file) == "go.mod" && !p.env.Tree.Has(file) && !within(file, "testdata") {
+			add(orphanCheck(p.env, path.Dir(file)))
+		}
+	}
 	for _, u := range p.edited {
 		add(u.buildCheck(false))
-		// A repository's own config decides which of vet's findings count, and only golangci-lint reads all of it.
-		if !u.linted() || readLintConfig(p.env.Tree, u.module.dir).path == "" {
+		// Vet stands in for a linter that is not here yet. But a repository's own config decides which of vet's findings count, and only golangci-lint reads all of it.
+		if !u.linted() || noLinter != nil && readLintConfig(p.env.Tree, u.module.dir).path == "" {
 			add(u.vetCheck())
 		}
 		if u.linted() {
