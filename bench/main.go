@@ -25,6 +25,7 @@ func benchmarks() []benchmark {
 		{"protocol", protocol},
 		{"go-edit", goEdits},
 		{"go-findings", goFindings},
+		{"languages", languages},
 		{"go-stop", goStops},
 	}
 }

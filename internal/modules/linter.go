@@ -3,6 +3,7 @@ package modules
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -127,9 +128,12 @@ func DecodeObject(output []byte, into any) bool {
 	return json.Unmarshal([]byte("{"+rest), into) == nil
 }
 
-// Unreadable is the error for output that is not the report that we asked for.
+// ErrNoReport means that a tool printed something other than the report that we asked for.
+var ErrNoReport = errors.New("gave no report that we can read")
+
+// Unreadable is ErrNoReport with what was printed.
 func Unreadable(out toolmgr.Output) error {
-	return fmt.Errorf("gave no report that we can read, and %w", out.Failure())
+	return fmt.Errorf("%w, and %w", ErrNoReport, out.Failure())
 }
 
 // Args are the call's files as arguments.

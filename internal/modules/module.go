@@ -94,8 +94,8 @@ type Check struct {
 	OnDisk bool
 	// Reads, if set, makes that copy a cheap one, with links for all but these files and the swapped ones.
 	Reads []string
-	// Litters marks a tool that writes beside what it Reads, and so never runs in the user's tree.
-	Litters bool
+	// Apart has the tool run in that copy even if nothing is swapped, as when it writes beside what it reads.
+	Apart bool
 	// Deferrable marks a check that an edit waits for only briefly, and else leaves to the gate.
 	Deferrable bool
 	// Covers lists the folders whose coverage a Test check measures.

@@ -2,8 +2,6 @@ package modules
 
 import (
 	"context"
-	"errors"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,42 +11,41 @@ import (
 	"guardrails/internal/toolmgr"
 )
 
-// Trivy plans `trivy config` with one scanner on a folder, offline and with the rules built into the binary.
-// With no config of the repository's it reports what is high or critical. Rules are left out if skip says so.
-func Trivy(env Env, scanner string, group Group, reads []string, skip func(rule string, configured bool) bool) Check {
-	configs := Above(env.Tree, Dirs(group.Files), "trivy.yaml")
-	ignores := Above(env.Tree, Dirs(group.Files), ".trivyignore", ".trivyignore.yaml")
-	return Linter{
-		Tool: toolmgr.Trivy, Dir: NearestDir(env.Tree, group.Dir, "trivy.yaml"), Files: group.Files,
-		Reads: slices.Concat(configs, ignores, reads),
-		Run: func(ctx context.Context, call Call) (Result, error) {
-			args := []string{
-				"config", "--quiet", "--format=json", "--output=", "--exit-code=0", "--misconfig-scanners=" + scanner, "--tf-exclude-downloaded-modules",
-				"--skip-check-update", "--skip-version-check", "--disable-telemetry", "--cache-dir=" + filepath.Join(env.Cache, "trivy"),
-			}
-			entries, _ := os.ReadDir(call.Tree.Abs(group.Dir))
-			for _, entry := range entries { // of the folders below, only those that the files refer to are scanned
-				below := path.Join(group.Dir, entry.Name()) + "/"
-				if entry.IsDir() && !strings.ContainsAny(entry.Name(), `,"*?[{`) && !slices.ContainsFunc(reads, func(file string) bool { return strings.HasPrefix(file, below) }) {
-					args = append(args, "--skip-dirs="+entry.Name())
+// Trivy plans `trivy config` with one scanner, offline and with the rules built into the binary. With no config
+// of the repository's it reports what is high or critical. Rules are left out if skip says so.
+func Trivy(env Env, scanner string, files, reads []string, skip func(rule string, configured bool) bool) (checks []Check) {
+	const settings = "trivy.yaml"
+	for _, group := range GroupBy(files, func(dir string) string { return NearestDir(env.Tree, dir, settings, ".trivyignore", ".trivyignore.yaml") }) {
+		configs, ignores := Above(env.Tree, []string{group.Dir}, settings), Above(env.Tree, []string{group.Dir}, ".trivyignore", ".trivyignore.yaml")
+		args := []string{
+			"config", "--quiet", "--format=json", "--output=", "--exit-code=0", "--misconfig-scanners=" + scanner, "--tf-exclude-downloaded-modules",
+			"--skip-check-update", "--skip-version-check", "--disable-telemetry", "--cache-dir=" + filepath.Join(env.Cache, "trivy"),
+		}
+		check := Linter{
+			Tool: toolmgr.Trivy, Dir: group.Dir, Files: group.Files, Reads: slices.Concat(configs, ignores, reads),
+			Run: func(ctx context.Context, call Call) (Result, error) {
+				own := []string{"--severity=HIGH,CRITICAL"}
+				if len(configs) > 0 {
+					own = []string{"--config=" + call.Arg(configs[0])}
 				}
-			}
-			if len(configs) == 0 {
-				args = append(args, "--severity=HIGH,CRITICAL")
-			}
-			if len(ignores) > 0 && call.Tree.Has(ignores[0]) {
-				args = append(args, "--ignorefile="+call.Arg(ignores[0]))
-			}
-			var report trivyReport
-			if err := call.JSON(ctx, &report, append(args, call.Arg(group.Dir))...); err != nil {
-				return Result{}, err
-			}
-			if report.SchemaVersion == 0 {
-				return Result{}, errors.New("gave no report that we can read")
-			}
-			return report.result(group.Dir, func(rule string) bool { return skip(rule, len(configs) > 0) }), nil
-		},
-	}.Check(env)
+				if len(ignores) > 0 && call.Tree.Has(ignores[0]) {
+					own = append(own, "--ignorefile="+call.Arg(ignores[0]))
+				}
+				var report trivyReport
+				if err := call.JSON(ctx, &report, slices.Concat(args, own, []string{"."})...); err != nil {
+					return Result{}, err
+				}
+				if report.SchemaVersion == 0 {
+					return Result{}, ErrNoReport
+				}
+				return report.result(group.Dir, func(rule string) bool { return skip(rule, len(configs) > 0) }), nil
+			},
+		}.Check(env)
+		// It takes one folder, is slow to start and follows no link. So in a copy, one run scans just these files.
+		check.Apart = true
+		checks = append(checks, check)
+	}
+	return checks
 }
 
 type trivyReport struct {

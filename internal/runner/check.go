@@ -141,7 +141,7 @@ func (r *run) execute(ctx context.Context, check modules.Check, which int, targe
 	}
 	if !cached {
 		switch swapped := len(original.Overlay) > 0; {
-		case check.Reads != nil && (swapped || check.Litters):
+		case check.Reads != nil && (swapped || check.Apart):
 			target.Tree, err = r.shadowOf(original, check.Reads)
 		case swapped && (check.OnDisk || !original.FitsOnDisk()):
 			target.Tree, err = r.copyOf(ctx, which, original)

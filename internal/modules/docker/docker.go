@@ -89,9 +89,7 @@ func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput)
 	}
 	checks := m.Check(ctx, env, files)
 	if env.Config.Languages[name].Lint {
-		for _, group := range modules.GroupBy(files, func(dir string) string { return dir }) {
-			checks = append(checks, modules.Trivy(env, "dockerfile", group, env.Matching(m, env.Tree.FilesIn(group.Dir)), skipInTrivy))
-		}
+		checks = append(checks, modules.Trivy(env, "dockerfile", files, nil, skipInTrivy)...)
 	}
 	return modules.GateResult{Checks: checks}, nil
 }

@@ -23,7 +23,7 @@ func lockers() []locker {
 		// A lockfile that is in step needs no network, so a failure to resolve without one means that it is not.
 		{toolmgr.Uv, []string{"lock", "--locked", "--offline", "--no-python-downloads"}, []string{"needs to be updated", "No solution found"}},
 		{toolmgr.Tool{Name: "poetry", Hint: hint}, []string{"check", "--lock"}, []string{"changed significantly", "not consistent"}},
-		{toolmgr.Tool{Name: "pdm", Hint: hint}, []string{"lock", "--check"}, []string{"out of date", "does not satisfy"}},
+		{toolmgr.Tool{Name: "pdm", Hint: hint}, []string{"lock", "--check"}, []string{"out of date", "doesn't satisfy"}},
 	}
 }
 

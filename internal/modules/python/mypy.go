@@ -114,7 +114,11 @@ func (p project) mypyChecks(files []string) []modules.Check {
 		}
 		return mypy(ctx, call, append(args, "--follow-imports=silent"), call.Args())
 	}
-	return []modules.Check{linter.Check(p.env)}
+	check := linter.Check(p.env)
+	if whole { // so that it runs once for all the projects below that config
+		check.Scope = []string{config}
+	}
+	return []modules.Check{check}
 }
 
 // shadowFresh gives mypy copies of the files that were just saved, each with a time that follows from its content.

@@ -2,7 +2,6 @@ package python
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -94,7 +93,7 @@ func ruff(ctx context.Context, call modules.Call, configured bool) (result modul
 	// A config may say to fix, which would write into the tree.
 	err = call.JSON(ctx, &report, slices.Concat(ruffArgs(configured), []string{"--no-fix", "--no-fix-only", "--output-format=json"}, call.Args())...)
 	if err == nil && report == nil {
-		err = errors.New("gave no report that we can read")
+		err = modules.ErrNoReport
 	}
 	broken := map[string]bool{}
 	for _, problem := range report {

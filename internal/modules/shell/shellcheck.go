@@ -2,7 +2,6 @@ package shell
 
 import (
 	"context"
-	"errors"
 	"io"
 	"regexp"
 	"slices"
@@ -55,7 +54,7 @@ func shellcheck(env modules.Env, files []string) modules.Check {
 			var report struct{ Comments []comment }
 			err = call.JSON(ctx, &report, append([]string{"--format=json1", "--exclude=SC1090,SC1091,SC2148"}, call.Args()...)...)
 			if err == nil && report.Comments == nil {
-				err = errors.New("gave no report that we can read")
+				err = modules.ErrNoReport
 			}
 			result.Findings = findings(call, report.Comments, len(configs) > 0, follows)
 			return result, err

@@ -104,11 +104,12 @@ func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput)
 		return modules.GateResult{}, nil
 	}
 	checks, changed := m.Check(ctx, env, files), modules.Dirs(files)
+	var sources, reads []string
 	for _, folder := range folders(env.Tree, files) {
-		checks = append(checks, validate(env, folder))
-		if env.Config.Languages[name].Lint {
-			checks = append(checks, modules.Trivy(env, "terraform", folder.Group, folder.reads, func(string, bool) bool { return false }))
-		}
+		checks, sources, reads = append(checks, validate(env, folder)), append(sources, folder.Files...), append(reads, folder.reads...)
+	}
+	if env.Config.Languages[name].Lint {
+		checks = append(checks, modules.Trivy(env, "terraform", sources, reads, func(string, bool) bool { return false })...)
 	}
 	for _, folder := range folders(env.Tree, env.Matching(m, env.Files())) {
 		if !slices.Contains(changed, folder.Dir) && slices.ContainsFunc(folder.calls, func(dir string) bool { return slices.Contains(changed, dir) }) {

@@ -44,7 +44,7 @@ func tflint(env modules.Env, f folder) modules.Check {
 				return result, err
 			}
 			if report.Issues == nil {
-				return result, errors.New("gave no report that we can read")
+				return result, modules.ErrNoReport
 			}
 			for _, issue := range report.Issues {
 				finding := call.Finding(issue.Range.Filename, issue.Range.Start.Line, issue.Rule.Name, issue.Message)

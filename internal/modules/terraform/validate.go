@@ -46,7 +46,7 @@ func validate(env modules.Env, f folder) modules.Check {
 			return validateIn(ctx, call, data)
 		},
 	}.Check(env)
-	check.Scope, check.Litters, check.Deferrable = []string{f.Dir}, true, false
+	check.Scope, check.Apart, check.Deferrable = []string{f.Dir}, true, false
 	return check
 }
 
