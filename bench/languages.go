@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -14,6 +15,8 @@ import (
 	"guardrails/e2e/testbed"
 	"guardrails/internal/safefile"
 )
+
+var onlyLanguages = flag.String("languages", "", "for languages: those to time, with commas between them")
 
 // sample is a project in one language, with a file that is a head and any number of numbered units.
 type sample struct {
@@ -68,6 +71,9 @@ func languages(r *rig) (targets []target, err error) {
 	}
 	r.env = append(r.env, "PATH="+machine.Path)
 	for _, s := range samples() {
+		if !strings.Contains(*onlyLanguages, s.language) && *onlyLanguages != "" {
+			continue
+		}
 		for _, units := range []int{5, 300} {
 			found, err := s.measure(r, machine, units)
 			if err != nil {
