@@ -15,7 +15,9 @@ import (
 // of the repository's it reports what is high or critical. Rules are left out if skip says so.
 func Trivy(env Env, scanner string, files, reads []string, skip func(rule string, configured bool) bool) (checks []Check) {
 	const settings = "trivy.yaml"
-	for _, group := range GroupBy(files, func(dir string) string { return NearestDir(env.Tree, dir, settings, ".trivyignore", ".trivyignore.yaml") }) {
+	for _, group := range GroupBy(files, func(dir string) string {
+		return NearestDir(env.Tree, dir, settings, ".trivyignore", ".trivyignore.yaml")
+	}) {
 		configs, ignores := Above(env.Tree, []string{group.Dir}, settings), Above(env.Tree, []string{group.Dir}, ".trivyignore", ".trivyignore.yaml")
 		args := []string{
 			"config", "--quiet", "--format=json", "--output=", "--exit-code=0", "--misconfig-scanners=" + scanner, "--tf-exclude-downloaded-modules",

@@ -15,7 +15,8 @@ import (
 func (Module) Fix(_ context.Context, env modules.Env, files []modules.Source) (modules.FixResult, error) {
 	return modules.FixAll(files, func(file modules.Source) []modules.Format {
 		settings, err := editorconfig.Query{}.Find(env.Tree.Abs(file.Path), []string{"shell", "bash"})
-		if err != nil || settings.Get("ignore") == "true" || settings.Get("keep_padding") == "true" || settings.Get("minify") == "true" {
+		// Layouts that the printer is dropping are left to the user's own shfmt.
+		if err != nil || slices.ContainsFunc([]string{"ignore", "minify", "keep_padding", "function_next_line"}, func(key string) bool { return settings.Get(key) == "true" }) {
 			return nil
 		}
 		chosen, found := styleOf(file, settings)
@@ -74,8 +75,7 @@ func styles(settings editorconfig.Section, sample []byte) []style {
 		indent = indentOf(sample)
 	}
 	all := []style{{
-		syntax.Indent(indent), syntax.FunctionNextLine(settings.Get("function_next_line") == "true"),
-		syntax.BlockNextLine(settings.Get("block_next_line") == "true"),
+		syntax.Indent(indent), syntax.BlockNextLine(settings.Get("block_next_line") == "true"),
 	}}
 	for _, setting := range []struct {
 		value  string

@@ -135,7 +135,8 @@ func (s suite) run(ctx context.Context, target modules.Target) (result modules.R
 		}
 	}
 	// With CI set, neither runner writes a snapshot.
-	call, runnable := modules.Call{Env: s.env, Tree: target.Tree, Dir: s.Dir, Vars: []string{"CI=true"}}, false
+	call := modules.Call{Env: s.env, Tree: target.Tree, Dir: s.Dir, Vars: []string{"CI=true"}}
+	var runnable bool
 	if call.Files, runnable = s.subjects(target, measured); !runnable {
 		return result, nil
 	}
