@@ -20,7 +20,7 @@ func TestTheMainJobOnARealRepository(t *testing.T) {
 	w := newWorld(t)
 	w.must("git", "clone", "-q", "--", cmp.Or(os.Getenv("GUARDRAILS_E2E_REPO"), w.repo), w.home+"/clone")
 	w.repo = w.home + "/clone"
-	w.configure("gate: {budget: 7m}\nedit: {budget: 3m}\ntools: {warm_up: true}\nlanguages: {go: {race: true}}")
+	w.configure("gate: {budget: 7m}\nedit: {budget: 3m}\ntools: {warm_up: true}\nlanguages: {go: {race: true}}\ncoverage: {enabled: true}")
 	playMainJob(w)
 }
 

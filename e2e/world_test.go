@@ -141,9 +141,9 @@ func (w *world) saveProgram(path, script string) {
 }
 
 // configure writes the user's own config, which needs no trust.
-// Unless it says otherwise there is no warm-up, which would outlive the test, and no race detector, which is slow to link.
+// Unless it says otherwise there is no warm-up, which would outlive the test, and neither races nor coverage, which are slow.
 func (w *world) configure(yaml string) {
-	for key, setting := range map[string]string{"tools:": " {warm_up: false}", "languages:": " {go: {race: false}}"} {
+	for key, setting := range map[string]string{"tools:": " {warm_up: false}", "languages:": " {go: {race: false}}", "coverage:": " {enabled: false}"} {
 		if !strings.Contains(yaml, key) {
 			yaml += "\n" + key + setting
 		}

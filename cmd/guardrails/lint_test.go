@@ -19,5 +19,5 @@ func TestLintScripts(t *testing.T) {
 	}
 	cache, err := os.UserCacheDir()
 	require.NoError(t, err)
-	runScripts(t, "testdata/lint", "languages: {go: {race: false, vulncheck: false}}\n", "GOLANGCI_LINT_CACHE="+filepath.Join(cache, "golangci-lint"))
+	runScripts(t, "testdata/lint", "languages: {go: {race: false, vulncheck: false}}\n"+noCoverage, "GOLANGCI_LINT_CACHE="+filepath.Join(cache, "golangci-lint"))
 }

@@ -34,8 +34,18 @@ func TestMain(m *testing.M) {
 
 // TestScripts plays sessions against the real binary, git and Go. The linter is off, so that nothing else is needed.
 func TestScripts(t *testing.T) {
-	runScripts(t, "testdata/script", "languages: {go: {lint: false, race: false, vulncheck: false}}\n")
+	runScripts(t, "testdata/script", plainGo+noCoverage)
 }
+
+func TestCoverageScripts(t *testing.T) {
+	runScripts(t, "testdata/coverage", plainGo)
+}
+
+// These keep the scripts quick. One that is about such a check turns it on.
+const (
+	plainGo    = "languages: {go: {lint: false, race: false, vulncheck: false}}\n"
+	noCoverage = "coverage: {enabled: false}\n"
+)
 
 // runScripts starts each script in $WORK/repo, with a scratch home that has the given global config.
 func runScripts(t *testing.T, dir, globalConfig string, extraEnv ...string) {

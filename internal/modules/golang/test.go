@@ -21,6 +21,9 @@ import (
 // maxCrashes is how many crashing tests of one package are stepped over to reach the rest.
 const maxCrashes = 5
 
+// defaultTimeout is go test's own, which would fail a slow suite that the budget has room for.
+const defaultTimeout = 10 * time.Minute
+
 func (s suite) run(ctx context.Context, target modules.Target) (modules.Result, error) {
 	if s.unit = s.suspected(target).in(target.Tree); !target.Again {
 		return s.test(ctx, target.Tree)
@@ -106,6 +109,9 @@ func (s suite) testOnce(ctx context.Context, t tree.Tree, result *modules.Result
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	flags, profile := append(s.buildFlags(t), "-json", "-vet=off"), filepath.Join(scratch, "profile")
+	if budget := s.env.Config.Gate.Budget; budget > defaultTimeout {
+		flags = append(flags, "-timeout="+budget.String())
+	}
 	if len(s.covers) > 0 {
 		flags = append(flags, "-coverprofile="+profile)
 	}
