@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -168,7 +169,7 @@ func (s *shell) remove(name string, tree bool, by string) *Delete {
 	if made.gone || touched && err != nil {
 		return nil // the command made it, or has deleted it already
 	}
-	s.out.Deletes = append(s.out.Deletes, Delete{Path: path, Tree: tree && (err != nil || info.IsDir()), By: by, Swept: s.swept})
+	s.out.Deletes = append(s.out.Deletes, Delete{Path: path, Tree: tree && (err != nil || info.IsDir()), By: by, Swept: cmp.Or(s.swept, s.listed[path])})
 	return &s.out.Deletes[len(s.out.Deletes)-1]
 }
 

@@ -237,6 +237,9 @@ func (c *command) revParse() stream {
 }
 
 func (c *command) gitOutput(git Git) stream {
+	if c.listsFiles(git.Sub) && len(git.Global.Options) == len(git.Global.Values("-C")) {
+		return c.gitListing(git.Global.Operands)
+	}
 	switch git.Sub {
 	case "rev-parse":
 		return c.revParse()

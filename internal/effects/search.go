@@ -176,7 +176,7 @@ func (c *command) ripgrep() stream {
 	c.opaque = c.opaque || c.Has("--pre")
 	q, names := c.query(fromExtended)
 	if c.printsNoLines() {
-		return stream{}
+		return c.ripgrepListing(q, names)
 	}
 	if len(names) == 0 && (c.in.text != nil || len(c.in.origins) > 0) {
 		return c.in.through(q.filter())

@@ -20,6 +20,9 @@ const (
 
 // walker is what all the shells of one call share.
 type walker struct {
+	// listed maps each path that git has listed to the folder of that listing.
+	listed map[string]string
+
 	env      Env
 	out      Effects
 	files    map[string]file

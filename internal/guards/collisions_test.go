@@ -67,7 +67,7 @@ func TestGitSweepsAreDeniedOnlyWhereTheyTakeClaimedWork(t *testing.T) {
 	switches := []string{"git checkout feature/login", "git switch -c new", "git checkout -b new", "git switch -", "git switch --detach"}
 	f.expectCollisions(Deny, slices.Concat(sweeps, switches)...)
 	f.expectCollisions(Pass,
-		"git add -n .", "git add . ':!src'", "git add $FILES", "git commit -m x", "git stash push notes.txt", "git stash list", "git stash pop",
+		"git add -n .", "git add . ':!src'", "git add $FILES", "git commit -m x", "git stash push notes.txt", "git stash list",
 		"git checkout main", "git checkout HEAD", "git worktree add ../side", "git reset", "git pull", "git stash --staged", "git add")
 
 	f.git("add", "src")

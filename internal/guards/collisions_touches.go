@@ -19,6 +19,7 @@ type touch struct {
 	rel, by string
 	tree    bool // some files below rel
 	deletes bool
+	swept   bool // found by a listing, not named
 	derived bool // by a formatter or a package manager
 }
 
@@ -40,7 +41,7 @@ func (in *Input) touches() []touch {
 		add(write.Path, touch{by: write.By, tree: write.Tree, derived: write.Generated})
 	}
 	for _, del := range in.Effects.Deletes {
-		add(del.Path, touch{by: del.By, tree: del.Tree, deletes: true})
+		add(del.Path, touch{by: del.By, tree: del.Tree, deletes: true, swept: del.Swept != ""})
 	}
 	return touches
 }

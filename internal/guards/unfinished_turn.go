@@ -27,7 +27,7 @@ func judgeUnfinishedTurn(ctx context.Context, in *Input) []Verdict {
 	}
 	var verdicts []Verdict
 	holds := map[string]map[string]hold.Hold{}
-	for _, t := range in.touches() {
+	for _, t := range append(in.edits(ctx), in.stashedHolds(ctx)...) {
 		if holds[t.repo.Root] == nil {
 			holds[t.repo.Root] = hold.Against(t.repo, in.Visitor.Session)
 		}
@@ -54,4 +54,24 @@ func judgeUnfinishedTurn(ctx context.Context, in *Input) []Verdict {
 		}
 	}
 	return verdicts
+}
+
+// stashedHolds lists the held files that a stash would take out from under their session.
+func (in *Input) stashedHolds(ctx context.Context) (touches []touch) {
+	for _, g := range in.gitRuns(ctx) {
+		verb, takes := sweepOf(g)
+		if verb != "stash" || takes == nil {
+			continue
+		}
+		repo := g.repo(in)
+		if repo == nil || len(hold.Against(repo, in.Visitor.Session)) == 0 {
+			continue
+		}
+		for _, file := range in.worktree(ctx, repo).unsaved {
+			if !file.Ignored && takes(repo, file) {
+				touches = append(touches, touch{repo: repo, rel: file.Path, by: "git " + g.Sub})
+			}
+		}
+	}
+	return touches
 }
