@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"guardrails/internal/console"
 	"guardrails/internal/guardian/layout"
+	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/guardian/precommit"
 	"guardrails/internal/guardian/scaffold"
+	"guardrails/internal/tree"
 )
 
 type initCmd struct {
@@ -51,6 +54,11 @@ func (c initCmd) Run(a *app) error {
 		fmt.Fprintf(a.stderr, "%s exists, so its layout applies and the flags do not\nhint: edit it, then run guardian init again\n", layout.FileName)
 		wanted = current
 	}
+	if fresh {
+		if err := refuseStrangers(t, wanted); err != nil {
+			return err
+		}
+	}
 	steps, err := scaffold.Init(t.Root, wanted)
 	if err != nil {
 		return err
@@ -74,4 +82,15 @@ func (c initCmd) over(l layout.Layout) layout.Layout {
 	l.Claims, l.Handoffs = cmp.Or(c.Claims, l.Claims), cmp.Or(c.Handoffs, l.Handoffs)
 	l.BoardLines = *cmp.Or(c.BoardLines, &l.BoardLines)
 	return l
+}
+
+// refuseStrangers keeps init out of a folder that already means something else. Its pages would be unreadable claims, which stop every edit.
+func refuseStrangers(t tree.Tree, l layout.Layout) error {
+	_, faults := (&ledger.Ledger{Layout: l}).FiledClaims(t)
+	for _, fault := range faults {
+		if strings.HasSuffix(fault.Problem, "no actor") {
+			return fmt.Errorf("%s, so it is no claim\nhint: choose another folder with --claims DIR", fault)
+		}
+	}
+	return nil
 }

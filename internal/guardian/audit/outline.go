@@ -73,6 +73,9 @@ func (wikiLinkParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast
 	if rest[0] == ' ' || bytes.HasPrefix(rest[end+2:], []byte("(")) {
 		return nil
 	}
+	if before := block.PrecedingCharacter(); line[0] == '[' && before < unicode.MaxASCII && (unicode.IsLetter(before) || unicode.IsDigit(before)) {
+		return nil // an index, as in rows[[1]]
+	}
 	target, label, labelled := strings.Cut(string(rest[:end]), "|")
 	if !labelled {
 		label = target

@@ -51,6 +51,8 @@ func (f Folder) sync(repo *gitrepo.Repo, file *File) (action string, err error) 
 	switch {
 	case content == file.content:
 		return "", nil
+	case len(missing) > 0 && !slices.Contains(imports(content), "./"+missing[0]):
+		return "", fmt.Errorf("%s: has a code block that is never closed, in which pointers would be ignored\nhint: close it", file.Path)
 	case content == "" && !linked:
 		return "removed", os.Remove(repo.Abs(file.real))
 	case !file.Exists:

@@ -78,7 +78,10 @@ func (l *Ledger) Accept(ctx context.Context, caller Caller, id string) (taken Ac
 			return err
 		}
 		if !who.GoesBy(h.To) {
-			return console.Refusal{Reason: fmt.Sprintf("%s: is addressed to %q, not to %q", h.ID, h.To, who.Name)}
+			return console.Refusal{
+				Reason: fmt.Sprintf("%s: is addressed to %q, not to %q", h.ID, h.To, who.Name),
+				Hint:   "if that name means you, give it with --actor",
+			}
 		}
 		if who.hooked && !who.approved && s.Taken(who, h.To) {
 			return console.Refusal{Reason: fmt.Sprintf("%s: is addressed to %q, which is another session's name", h.ID, h.To)}

@@ -1,5 +1,6 @@
 # Written by guardian hook install; guardian hook uninstall takes it out.
-if [ -f guardian.json ]; then
+# Other hooks may be links to this same file.
+if [ -f guardian.json ] && [ "${0%pre-commit*}" != "$0" ]; then
 	# A plugin update moves the program. Each session records where it is now.
 	guardian_last=$(cat "$(git rev-parse --git-common-dir)/guardrails/protocol/guardian-path" 2>/dev/null) || true
 	guardian_bin=$guardian_last
