@@ -11,3 +11,5 @@ tests:
   # These drive real clients and peers, in "task e2e" and "task bench".
   - {path: /e2e, skip: true}
   - {path: /bench, skip: true}
+  # The Go tests of the Python module run it.
+  - {path: driver.py, skip: true}

@@ -13,12 +13,12 @@ tasks:
       - go test {{.CLI_ARGS}} ./...
 
   e2e:
-    desc: Drive the real Claude Code and Codex against scripted model APIs (needs npm and golangci-lint)
+    desc: Drive the real Claude Code and Codex against scripted model APIs (needs npm, golangci-lint and govulncheck)
     cmds:
       - go test -tags e2e -count=1 -timeout 25m ./e2e {{.CLI_ARGS}}
 
   lint:
-    desc: Run go vet, golangci-lint and shellcheck, and check go.mod
+    desc: Run go vet, golangci-lint, shellcheck, ruff and mypy, and check go.mod
     cmds:
       - .ci/lint
 

@@ -15,11 +15,12 @@ func (statuslineCmd) Run(a *app) error {
 	if !isTerminal(os.Stdin) {
 		// The client describes its session as it does to a hook. Without that, this folder will do.
 		if event, err := events.Read(events.SessionStart, os.Stdin); err == nil {
-			p, session = p.Host.Project(event.Dir, nil), event.Session
+			p, session = p.Project(event.Dir, nil), event.Session
 		}
 	}
-	if p.Repo != nil {
-		fmt.Fprintln(a.stdout, p.StatusLine(session))
+	if p.Repo == nil {
+		return nil
 	}
-	return nil
+	_, err := fmt.Fprintln(a.stdout, p.StatusLine(session))
+	return err
 }

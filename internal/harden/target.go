@@ -107,7 +107,7 @@ func (s *session) named(files []string) (kept []string, err error) {
 			}
 		}
 		if len(kept) == count {
-			return nil, fmt.Errorf("%q names no Go package in this repository\nhint: give a folder such as ./internal/cart, or ./...", argument)
+			return nil, fmt.Errorf("%q names no Go package in this repository\nhint: give ./... or a folder such as ./internal/cart", argument)
 		}
 	}
 	return kept, nil

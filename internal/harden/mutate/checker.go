@@ -2,24 +2,24 @@ package mutate
 
 import (
 	"cmp"
-	"fmt"
 	"go/ast"
 	"go/build"
+	"go/importer"
 	"go/token"
 	"go/types"
+	"io"
 	"os"
 	"slices"
 
 	"guardrails/internal/harden/plan"
-
-	"golang.org/x/tools/go/gcexportdata"
 )
 
 // checker type-checks one package against the export data of its dependencies.
 type checker struct {
 	request  plan.Request
 	fset     *token.FileSet
-	imported map[string]*types.Package
+	probe    *types.Package
+	compiled types.Importer
 
 	pkg  *types.Package
 	info *types.Info
@@ -31,24 +31,18 @@ func newChecker(request plan.Request) *checker {
 	probe.Scope().Insert(types.NewVar(token.NoPos, probe, "Active", integer))
 	probe.Scope().Insert(types.NewFunc(token.NoPos, probe, "At", types.NewSignatureType(nil, nil, nil, one, one, false)))
 	probe.MarkComplete()
-	return &checker{request: request, fset: token.NewFileSet(), imported: map[string]*types.Package{request.Probe: probe, "unsafe": types.Unsafe}}
+	fset := token.NewFileSet()
+	return &checker{request: request, fset: fset, probe: probe, compiled: importer.ForCompiler(fset, "gc", func(path string) (io.ReadCloser, error) {
+		return os.Open(request.Exports[path])
+	})}
 }
 
 // Import implements types.Importer.
 func (c *checker) Import(path string) (*types.Package, error) {
-	if pkg := c.imported[path]; pkg != nil && pkg.Complete() {
-		return pkg, nil
+	if path == c.request.Probe {
+		return c.probe, nil
 	}
-	export, err := os.Open(c.request.Exports[path])
-	if err != nil {
-		return nil, fmt.Errorf("no export data: %w", err)
-	}
-	defer func() { _ = export.Close() }()
-	data, err := gcexportdata.NewReader(export)
-	if err != nil {
-		return nil, err
-	}
-	return gcexportdata.Read(data, c.fset, c.imported, path)
+	return c.compiled.Import(path)
 }
 
 func (c *checker) check(files []*ast.File, info *types.Info, report func(types.Error)) *types.Package {

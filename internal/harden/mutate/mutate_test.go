@@ -116,7 +116,7 @@ func TestOperators(t *testing.T) {
 
 func TestBadRequestsAreErrors(t *testing.T) {
 	require.ErrorContains(t, Serve(strings.NewReader("{"), nil), "reading the request")
-	for source, want := range map[string]string{"package p; func": "expected", `package p; import "fmt"; var _ = fmt.Sprint`: "no export data"} {
+	for source, want := range map[string]string{"package p; func": "expected", `package p; import "fmt"; var _ = fmt.Sprint`: "could not import fmt"} {
 		_, err := Plan(plan.Request{Files: []plan.File{{Path: "p.go", Content: []byte(source)}}})
 		assert.ErrorContains(t, err, want)
 	}

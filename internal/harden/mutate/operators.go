@@ -99,7 +99,8 @@ func (p place) changes() []change {
 	case *ast.UnaryExpr:
 		if node.Op == token.NOT {
 			return []change{p.negated(p.text(node.X), p.text(node.X))}
-		} else if node.Op == token.SUB {
+		}
+		if node.Op == token.SUB {
 			return []change{{arithmetic, node.OpPos, "(" + p.text(node.X) + ")", p.text(node.X), "a check that depends on the sign of " + p.quoted(node)}}
 		}
 	case *ast.IncDecStmt:
@@ -147,11 +148,25 @@ func isComparison(op token.Token) bool { return op.Precedence() == token.EQL.Pre
 // swapped is an operator's opposite, or ILLEGAL.
 func swapped(op token.Token) token.Token {
 	for _, pair := range [][2]token.Token{
-		{token.EQL, token.NEQ}, {token.LSS, token.GEQ}, {token.GTR, token.LEQ}, {token.LAND, token.LOR}, {token.INC, token.DEC},
-		{token.ADD, token.SUB}, {token.MUL, token.QUO}, {token.AND, token.OR}, {token.SHL, token.SHR},
-		{token.REM, token.MUL}, {token.XOR, token.AND}, {token.AND_NOT, token.AND},
-		{token.ADD_ASSIGN, token.SUB_ASSIGN}, {token.MUL_ASSIGN, token.QUO_ASSIGN}, {token.AND_ASSIGN, token.OR_ASSIGN}, {token.SHL_ASSIGN, token.SHR_ASSIGN},
-		{token.REM_ASSIGN, token.MUL_ASSIGN}, {token.XOR_ASSIGN, token.AND_ASSIGN}, {token.AND_NOT_ASSIGN, token.AND_ASSIGN},
+		{token.EQL, token.NEQ},
+		{token.LSS, token.GEQ},
+		{token.GTR, token.LEQ},
+		{token.LAND, token.LOR},
+		{token.INC, token.DEC},
+		{token.ADD, token.SUB},
+		{token.MUL, token.QUO},
+		{token.AND, token.OR},
+		{token.SHL, token.SHR},
+		{token.REM, token.MUL},
+		{token.XOR, token.AND},
+		{token.AND_NOT, token.AND},
+		{token.ADD_ASSIGN, token.SUB_ASSIGN},
+		{token.MUL_ASSIGN, token.QUO_ASSIGN},
+		{token.AND_ASSIGN, token.OR_ASSIGN},
+		{token.SHL_ASSIGN, token.SHR_ASSIGN},
+		{token.REM_ASSIGN, token.MUL_ASSIGN},
+		{token.XOR_ASSIGN, token.AND_ASSIGN},
+		{token.AND_NOT_ASSIGN, token.AND_ASSIGN},
 	} {
 		if at := slices.Index(pair[:], op); at >= 0 {
 			return pair[1-at]

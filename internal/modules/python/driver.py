@@ -3,37 +3,42 @@
 It runs in the project's interpreter, so it keeps to Python 3.8 and the standard library.
 """
 
+from __future__ import annotations
+
 import ast
 import importlib.util
 import json
 import os
 import sys
 import time
+from collections.abc import Iterator
+from typing import Any
 
 with open(sys.argv[1], encoding="utf-8") as job_file:
     job = json.load(job_file)
-root, worktree = job["root"], job["worktree"]
+root: str = job["root"]
+worktree: str = job["worktree"]
 events = open(job["events"], "w", encoding="utf-8", buffering=1)
 
 
-def emit(**event):
+def emit(**event: object) -> None:
     events.write(json.dumps(event) + "\n")
 
 
-def is_within(path, folder):
+def is_within(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder + os.sep)
 
 
-def is_todays(path):
+def is_todays(path: str) -> bool:
     """Whether a path is the worktree's own source, rather than its environment or the copy."""
     path = os.path.abspath(path)
     return is_within(path, worktree) and not is_within(path, root) and not is_within(path, sys.prefix) and "site-packages" not in path
 
 
-def import_from_copy():
+def import_from_copy() -> None:
     """An editable install points at the worktree, whose code a baseline must not import."""
 
-    def moved(path):
+    def moved(path: str) -> str:
         return root + os.path.abspath(path)[len(worktree) :] if path and is_todays(path) else path
 
     sys.path[:] = map(moved, sys.path)
@@ -45,7 +50,7 @@ def import_from_copy():
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders + [os.environ.get("PYTHONPATH")]))
 
 
-def load(name):
+def load(name: str) -> Any:
     """Imports the project's copy of a library, or else ours."""
     if not importlib.util.find_spec(name) and job["fallback"]:
         sys.path.append(job["fallback"])
@@ -53,42 +58,43 @@ def load(name):
         return importlib.import_module(name)
     except (ImportError, SyntaxError):
         emit(kind="missing", name=name)
+        return None
 
 
 class Reporter:
-    def __init__(self):
-        self.session = None
+    def __init__(self) -> None:
+        self.session: Any = None
         self.left = 0
-        self.spans = {}
+        self.spans: dict[str, dict[int, int | None]] = {}
 
-    def pytest_collection_modifyitems(self, session, items):
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         # The tests nearest to the change go first, in case the rest do not fit.
         first = set(job["first"])
         items.sort(key=lambda item: str(item.fspath) not in first)
 
-    def pytest_collection_finish(self, session):
+    def pytest_collection_finish(self, session: Any) -> None:
         self.session, self.left = session, len(session.items)
         self.items = {item.nodeid: item for item in session.items}
 
-    def describe(self, nodeid):
+    def describe(self, nodeid: str) -> dict[str, Any]:
         item = self.items[nodeid]
         path, line = str(item.fspath), (item.location[1] or 0) + 1
         if path not in self.spans:
             self.spans[path] = {start: node.end_lineno for node, start in functions(parse(path))}
         return dict(name=nodeid.partition("::")[2] or nodeid, path=path, line=line, end=self.spans[path].get(line, line))
 
-    def pytest_runtest_logstart(self, nodeid):
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
         if nodeid in self.items:
             emit(kind="start", time=time.time(), **self.describe(nodeid))
 
-    def pytest_runtest_logfinish(self):
+    def pytest_runtest_logfinish(self) -> None:
         emit(kind="finish")
         self.left -= 1
         if time.time() > job["stopAt"] and self.left > 0:
             self.session.shouldstop = "out of time"
             emit(kind="unrun", count=self.left)
 
-    def pytest_runtest_logreport(self, report):
+    def pytest_runtest_logreport(self, report: Any) -> None:
         if not report.failed or report.nodeid not in self.items:
             return
         test = self.describe(report.nodeid)
@@ -101,21 +107,21 @@ class Reporter:
             cause += "\nraised at %s:%d" % (os.path.relpath(crash.path, root), crash.lineno)
         emit(kind="failed", at=own[0] if own else test["line"], cause=cause, **test)
 
-    def pytest_collectreport(self, report):
+    def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             emit(kind="uncollected", path=os.path.join(self.rootdir, report.fspath), cause=errors_in(report), text=report.longreprtext)
 
-    def pytest_configure(self, config):
+    def pytest_configure(self, config: Any) -> None:
         self.rootdir = str(config.rootdir)
 
 
-def errors_in(report):
+def errors_in(report: Any) -> str:
     lines = report.longreprtext.splitlines()
     marked = [line[1:].strip() for line in lines if line.startswith("E ")]
     return "\n".join(marked[-1:] + marked[:-1] if marked else lines)
 
 
-def parse(path):
+def parse(path: str) -> ast.Module:
     try:
         with open(path, "rb") as source:
             return ast.parse(source.read())
@@ -123,14 +129,14 @@ def parse(path):
         return ast.parse("")
 
 
-def functions(tree):
+def functions(tree: ast.Module) -> Iterator[tuple[ast.FunctionDef | ast.AsyncFunctionDef, int]]:
     """Yields each function and its first line, outer ones first."""
     for node in ast.walk(tree):
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             yield node, min([node.lineno] + [decorator.lineno for decorator in node.decorator_list])
 
 
-def report_coverage(measure, coverage):
+def report_coverage(measure: Any, coverage: Any) -> None:
     omitted = coverage.files.prep_patterns((measure.get_option("run:omit") or []) + (measure.get_option("report:omit") or []))
     matcher = getattr(coverage.files, "GlobMatcher", None) or coverage.files.FnmatchMatcher
     for path in job["measure"]:
@@ -140,18 +146,20 @@ def report_coverage(measure, coverage):
             _, lines, _, missing, _ = measure.analysis2(path)
         except coverage.CoverageException:  # the syntax error is reported by others
             continue
-        tree, missing, ends, names = parse(path), set(missing), {}, {}
+        tree, missing = parse(path), set(missing)
+        ends: dict[int, int | None] = {}
+        names: dict[int, str] = {}
         for node in ast.walk(tree):
             if isinstance(node, ast.stmt):
                 body = getattr(node, "body", None) or [case.pattern for case in getattr(node, "cases", [])]
                 ends.setdefault(node.lineno, max(body[0].lineno - 1, node.lineno) if body else node.end_lineno)
         for node, _ in functions(tree):
-            names.update(dict.fromkeys(range(node.body[0].lineno, node.end_lineno + 1), node.name))
+            names.update(dict.fromkeys(range(node.body[0].lineno, (node.end_lineno or 0) + 1), node.name))
         statements = [dict(line=line, end=ends.get(line, line), covered=line not in missing, func=names.get(line, "")) for line in lines]
         emit(kind="coverage", path=path, statements=statements)
 
 
-def start_coverage(coverage):
+def start_coverage(coverage: Any) -> Any:
     # The project's settings say what is excluded. What is measured, and where the data goes, is ours to say.
     measure = coverage.Coverage(data_file=job["events"] + ".data", data_suffix=True, branch=False)
     for option in ("run:source", "run:source_pkgs"):
@@ -167,7 +175,7 @@ def start_coverage(coverage):
     return measure
 
 
-def follow_subprocesses(coverage):
+def follow_subprocesses(coverage: Any) -> None:
     """Has the interpreters that tests start measure themselves too."""
     folder = os.path.dirname(job["events"])
     with open(os.path.join(folder, "sitecustomize.py"), "w", encoding="utf-8") as hook:
@@ -190,7 +198,7 @@ finally:
 """
 
 
-def main():
+def main() -> None:
     if root != worktree:
         import_from_copy()
     search_path = list(sys.path)
