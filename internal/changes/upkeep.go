@@ -13,6 +13,11 @@ import (
 func (j *Journal) Recover(ctx context.Context, session, base string) (id string, err error) {
 	err = j.update(ctx, func(u *update) error {
 		id = u.ID
+		if _, err := u.Repo.Commit(ctx, base); err != nil && base != "" { // the repository has been made anew
+			if base, err = u.Repo.Commit(ctx, "HEAD"); err != nil {
+				return err
+			}
+		}
 		paths, err := differingFrom(ctx, u.Repo, base)
 		if err != nil {
 			return err
