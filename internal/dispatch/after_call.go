@@ -126,7 +126,7 @@ func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []chan
 	if len(change.Files) == 0 {
 		return nil
 	}
-	defer p.WarmGateSoon(h.event.Session)
+	defer p.PauseWarmUp(h.event.Session)()
 	change.Baselines = func(ctx context.Context) ([]tree.Tree, error) {
 		// What only a subagent has changed is for it, or the end of the turn, to answer for.
 		work, err := journal.Work(ctx, changes.Scope{Agent: h.agent, Skip: func(by []string) bool { return !slices.Contains(by, h.agent.Sub) }})

@@ -7,15 +7,17 @@ import (
 	"guardrails/internal/toolmgr"
 )
 
-// WarmGateSoon has another process run WarmGate, in place of any that is still at an earlier edit.
-func (p *Project) WarmGateSoon(session string) {
+// PauseWarmUp frees the machine for an edit's own checks. restart has another process run WarmGate.
+func (p *Project) PauseWarmUp(session string) (restart func()) {
 	if p.Repo == nil || !p.Config.Tools.WarmUp {
-		return
+		return func() {}
 	}
 	p.Runner().Overtake()
-	p.Tools().WarmUp("gate "+p.Root, toolmgr.Command{
-		Path: p.Self, Args: []string{"gate", "--warm"}, Dir: p.Root, Env: []string{claudeSession + "=" + session},
-	})
+	return func() {
+		p.Tools().WarmUp("gate "+p.Root, toolmgr.Command{
+			Path: p.Self, Args: []string{"gate", "--warm"}, Dir: p.Root, Env: []string{claudeSession + "=" + session},
+		})
+	}
 }
 
 // WarmGate fills the caches for a session's next gate. It only reads the journal, since the agent works on meanwhile.

@@ -61,7 +61,7 @@ func (r *Runner) cancelWhenOvertaken(ctx context.Context, cancel func()) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(10 * time.Millisecond):
 		}
 		if now, _ := os.ReadFile(r.overtakenPath()); string(now) != string(first) {
 			cancel()
