@@ -4,6 +4,7 @@ run:
   build-tags:
     - e2e
     - realtools
+    - sqlite_fts5
 
 linters:
   default: standard

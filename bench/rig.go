@@ -116,6 +116,7 @@ type benchCase struct {
 	// next does any untimed work, and returns the process to time.
 	next     func() (process, error)
 	times    []time.Duration
+	cpu      []time.Duration
 	gitCalls int
 	peakMB   float64
 }
@@ -146,6 +147,7 @@ func (r *rig) measure(cases []*benchCase, runs int) error {
 				log, _ := os.ReadFile(calls)
 				c.gitCalls, err = len(log), os.RemoveAll(calls)
 			} else if round >= 0 {
+				c.cpu = append(c.cpu, r.last.UserTime()+r.last.SystemTime())
 				c.times, c.peakMB = append(c.times, took), max(c.peakMB, peakMB(r.last))
 			}
 			if err != nil {

@@ -34,6 +34,13 @@ type cli struct {
 	Doctor       doctorCmd       `cmd:"" help:"Check the set-up and run the audit. Exits 1 on an error."`
 	Hook         hookCmd         `cmd:"" help:"Manage git's pre-commit hook."`
 	Instructions instructionsCmd `cmd:"" name:"instrucoes" aliases:"instructions" help:"Let each coding tool see the others' instruction files."`
+
+	Index           indexCmd           `cmd:"" help:"Search the knowledge base, and build its index."`
+	Embed           embedCmd           `cmd:"" help:"Print a text's vector."`
+	Brief           briefCmd           `cmd:"" help:"Gather what a task needs: passages, rules, decisions, claims and handoffs."`
+	Benchmark       benchmarkCmd       `cmd:"" help:"Compare the tokens that grep, a code graph, the router and the index spend on an answer."`
+	ObsidianSetup   obsidianSetupCmd   `cmd:"" help:"Index the notes of an Obsidian vault too."`
+	ObsidianMonitor obsidianMonitorCmd `cmd:"" help:"Index and embed the vault's notes as they change."`
 }
 
 // app is what a command's Run is given.

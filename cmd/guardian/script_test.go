@@ -21,9 +21,11 @@ func TestMain(m *testing.M) {
 //
 //	status N ARGS...  run guardian, which must exit with N
 //	capture NAME      set a variable to the last command's output
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
+
+func runScripts(t *testing.T, dir string, variables ...string) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", RequireExplicitExec: true,
+		Dir: dir, RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(ts.Exec("sh", append([]string{"-c", `guardian "$@"; test $? = "$0"`}, args...)...))
@@ -33,6 +35,7 @@ func TestScripts(t *testing.T) {
 			},
 		},
 		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, variables...)
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -93,7 +93,7 @@ func (m *Manager) InstallInBackground(tool Tool) error {
 	unlock()
 	cmd := exec.Command(m.Self, "tools", "install", tool.Name)
 	cmd.Dir, cmd.Env = m.Dir, append(m.registrySettings(), m.Env...)
-	return startDetached(cmd)
+	return Detach(cmd)
 }
 
 func (m *Manager) recentFailure(tool Tool) error {

@@ -64,12 +64,12 @@ func childrenByParent() map[int][]int {
 	return children
 }
 
-// startDetached starts a process that outlives the hook and yields the CPU to the user's work.
-func startDetached(cmd *exec.Cmd) error {
+// Detach starts a process that outlives this one and yields the CPU to the user's work.
+func Detach(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	_ = syscall.Setpriority(syscall.PRIO_PGRP, cmd.Process.Pid, 10)
-	return cmd.Process.Release()
+	return nil
 }

@@ -18,10 +18,8 @@ func killTree(process *os.Process, _ bool) error {
 	return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(process.Pid)).Run()
 }
 
-func startDetached(cmd *exec.Cmd) error {
+// Detach starts a process that outlives this one.
+func Detach(cmd *exec.Cmd) error {
 	startInOwnGroup(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	return cmd.Process.Release()
+	return cmd.Start()
 }

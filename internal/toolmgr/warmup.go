@@ -42,7 +42,7 @@ func (m *Manager) WarmUp(name string, commands ...Command) {
 		unlock()
 		cmd := exec.Command(m.Self, "tools", "warm-up", job)
 		cmd.Dir, cmd.Env = m.Dir, m.Env
-		_ = startDetached(cmd)
+		_ = Detach(cmd)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -80,7 +79,7 @@ func checkText(l layout.Layout, p layout.Page, text string) []Finding {
 		return checkBudget(p.Path, text, l.BoardLines, "board-size", "remove what is done, and move details to "+l.Work+"/")
 	case isPlan(p.Path):
 		return checkBudget(p.Path, text, l.PlanLines, "plan-size", "keep what is still open, and record what was settled in "+l.Decisions+"/")
-	case p.Kind == layout.DecisionPage && !layout.IsAbout(p.Path) && !hasStatus(text):
+	case p.Kind == layout.DecisionPage && !layout.IsAbout(p.Path) && page.Status(text) == "":
 		return []Finding{{
 			File: p.Path, Severity: Warning, Rule: "decision-status", Message: "this decision has no status",
 			Hint: "add a line such as Status: accepted",
@@ -110,24 +109,4 @@ func checkBudget(rel, text string, budget int, rule, hint string) []Finding {
 		File: rel, Line: first, Severity: severity, Rule: rule, Hint: hint,
 		Message: fmt.Sprintf("%d lines, %s the budget of %d; about %d tokens for each session that reads it", count, over, budget, Tokens(text)),
 	}}
-}
-
-func hasStatus(text string) bool {
-	labels := []string{"status", "situacao", "estado"}
-	if _, line := page.Labelled(text, labels...); line > 0 {
-		return true
-	}
-	_, body, _ := page.Split(text)
-	headed := false
-	for _, line := range page.Prose(body) {
-		key := page.Key(line)
-		if key == "" {
-			continue
-		}
-		if headed && !strings.HasPrefix(line, "#") {
-			return true
-		}
-		headed = slices.Contains(labels, key) && (line[0] == '#' || !strings.Contains(line, ":"))
-	}
-	return false
 }

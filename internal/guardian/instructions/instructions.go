@@ -55,27 +55,49 @@ type Folder struct {
 
 // Survey reads every folder that has an instruction file, for the given tools or else for all.
 func Survey(ctx context.Context, repo *gitrepo.Repo, tools []string) ([]Folder, error) {
-	files, err := repo.Files(ctx)
+	files, err := Paths(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
 	dirs := map[string]bool{}
-	for _, family := range Families() {
-		if _, err := os.Lstat(repo.Abs(family.File)); err == nil { // which git may ignore
-			dirs["."] = true
-		}
-	}
 	for _, rel := range files {
-		if slices.ContainsFunc(Families(), func(f Family) bool { return f.File == path.Base(rel) }) &&
-			!slices.ContainsFunc(strings.Split(rel, "/")[:strings.Count(rel, "/")], isForeign) {
-			dirs[path.Dir(rel)] = true
-		}
+		dirs[path.Dir(rel)] = true
 	}
 	folders := []Folder{}
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		folders = append(folders, readFolder(repo, dir, tools))
 	}
 	return folders, nil
+}
+
+// Paths lists the instruction files, without reading them.
+func Paths(ctx context.Context, repo *gitrepo.Repo) ([]string, error) {
+	files, err := repo.Files(ctx)
+	files = slices.DeleteFunc(files, func(rel string) bool {
+		return ToolOf(rel) == "" || slices.ContainsFunc(strings.Split(rel, "/")[:strings.Count(rel, "/")], isForeign)
+	})
+	for _, family := range Families() {
+		if _, err := os.Lstat(repo.Abs(family.File)); err == nil && !slices.Contains(files, family.File) { // which git may ignore
+			files = append(files, family.File)
+		}
+	}
+	return files, err
+}
+
+// ToolOf names the family that reads a file, and is empty for any other file.
+func ToolOf(rel string) string {
+	for _, family := range Families() {
+		if family.File == path.Base(rel) {
+			return family.Tool
+		}
+	}
+	return ""
+}
+
+// WithoutPointers leaves blank lines where Sync wrote its block.
+func WithoutPointers(text string) string {
+	before, after, _, _ := markers.Cut(text) // a block that is not whole stays
+	return before + strings.Repeat("\n", strings.Count(text[len(before):len(text)-len(after)], "\n")) + after
 }
 
 // isForeign is true of the folders that belong to one tool, or to another project.

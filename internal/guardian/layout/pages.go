@@ -66,7 +66,26 @@ func (l Layout) KindOf(rel string) (kind Kind) {
 // Pages lists the protocol's pages by path. Hidden folders are left out, and links to folders are not followed
 // below the protocol's own. strays are the symlinks that were left out: they loop, dangle or leave the repository.
 func (l Layout) Pages(t tree.Tree) (pages []Page, strays []string) {
-	found := map[string]bool{} // false for a stray
+	found, _ := Walk(t, []string{l.Router, l.Board}, l.Folders())
+	for rel, file := range t.Overlay {
+		if delete(found, rel); !file.Absent && l.KindOf(rel) != "" {
+			found[rel] = true
+		}
+	}
+	for _, rel := range slices.Sorted(maps.Keys(found)) {
+		if found[rel] {
+			pages = append(pages, Page{rel, l.KindOf(rel)})
+		} else {
+			strays = append(strays, rel)
+		}
+	}
+	return pages, strays
+}
+
+// Walk finds the given files, and the markdown below the folders, on disk. found is false for a stray.
+// links are the other symlinks that it met.
+func Walk(t tree.Tree, files, folders []string) (found map[string]bool, links []string) {
+	found = map[string]bool{}
 	add := func(rel string, kind fs.FileMode) {
 		if kind.IsRegular() {
 			found[rel] = true
@@ -76,7 +95,7 @@ func (l Layout) Pages(t tree.Tree) (pages []Page, strays []string) {
 			found[rel] = outside == nil && err == nil && info.Mode().IsRegular()
 		}
 	}
-	for _, rel := range []string{l.Router, l.Board} {
+	for _, rel := range files {
 		if info, err := os.Lstat(t.Abs(rel)); err == nil {
 			add(rel, info.Mode())
 		}
@@ -91,27 +110,17 @@ func (l Layout) Pages(t tree.Tree) (pages []Page, strays []string) {
 				walk(path.Join(dir, name))
 			case IsMarkdown(name):
 				add(path.Join(dir, name), entry.Type())
+			case entry.Type()&fs.ModeSymlink != 0:
+				links = append(links, path.Join(dir, name))
 			}
 		}
 	}
-	for _, dir := range l.Folders() {
+	for _, dir := range folders {
 		if _, err := Confine(t.Root, dir); err != nil {
 			found[dir] = false
 		} else {
 			walk(dir)
 		}
 	}
-	for rel, file := range t.Overlay {
-		if delete(found, rel); !file.Absent && l.KindOf(rel) != "" {
-			found[rel] = true
-		}
-	}
-	for _, rel := range slices.Sorted(maps.Keys(found)) {
-		if found[rel] {
-			pages = append(pages, Page{rel, l.KindOf(rel)})
-		} else {
-			strays = append(strays, rel)
-		}
-	}
-	return pages, strays
+	return found, links
 }

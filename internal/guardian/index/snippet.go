@@ -1,0 +1,57 @@
+package index
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"guardrails/internal/feedback"
+	"guardrails/internal/guardian/page"
+	"guardrails/internal/guardian/words"
+)
+
+const snippetSize = 240
+
+// snippetOf starts at the line that has most of the query. A heading, which is shown anyway, counts only for an identifier.
+func snippetOf(text string, q words.Query) (offset int, snippet string) {
+	lines, best := strings.Split(text, "\n"), -1
+	for i, line := range lines {
+		score := 0
+		if len(words.Split(line)) > 0 && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "```") {
+			_, score = q.Matches(line)
+			score++
+		}
+		for _, literal := range q.Literals {
+			if strings.Contains(words.Fold(line), literal) {
+				score += len(q.Terms) + 1
+			}
+		}
+		if score > best {
+			offset, best = i, score
+		}
+	}
+	line := page.OneLine(lines[offset])
+	start := lateMatch(line, q)
+	if snippet = page.OneLine(line[start:] + " " + strings.Join(lines[offset+1:], " ")); start > 0 {
+		snippet = "…" + snippet
+	}
+	return offset, feedback.Clip(snippet, snippetSize)
+}
+
+// lateMatch is where to start in a line whose best part a snippet would cut off.
+func lateMatch(line string, q words.Query) (start int) {
+	best := -1
+	for at := 0; at < len(line); {
+		if _, score := q.Matches(line[at:min(at+snippetSize-10, len(line))]); score > best {
+			start, best = at, score
+		}
+		next := at + snippetSize/3
+		if at+snippetSize >= len(line) {
+			break
+		}
+		at = next + strings.IndexByte(line[next:min(next+snippetSize/3, len(line))], ' ') + 1
+	}
+	for start > 0 && !utf8.RuneStart(line[start]) {
+		start--
+	}
+	return start
+}
