@@ -50,6 +50,17 @@ def import_from_copy() -> None:
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders + [os.environ.get("PYTHONPATH")]))
 
 
+def import_from_src() -> None:
+    """With a src layout, tests would otherwise import an installed copy of the project, or nothing."""
+    src = os.path.abspath("src")
+    if not os.path.isdir(src) or os.path.exists(os.path.join(src, "__init__.py")) or src in sys.path:
+        return
+    if any(name.startswith("__editable__") or name.endswith("_editable") or "_editable_" in name for name in sys.modules):
+        return  # an import hook knows better, as where built extensions are
+    libraries = [at for at, path in enumerate(sys.path) if path.endswith("-packages")]
+    sys.path.insert(libraries[0] if libraries else len(sys.path), src)
+
+
 def load(name: str) -> Any:
     """Imports the project's copy of a library, or else ours."""
     if not importlib.util.find_spec(name) and job["fallback"]:
@@ -201,6 +212,7 @@ finally:
 def main() -> None:
     if root != worktree:
         import_from_copy()
+    import_from_src()
     search_path = list(sys.path)
     coverage = load("coverage") if job["measure"] else None
     sys.path[:] = search_path

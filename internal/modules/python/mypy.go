@@ -93,6 +93,10 @@ func (p project) mypyChecks(files []string) []modules.Check {
 	if config == "" || p.venv == "" {
 		args = append(args, "--ignore-missing-imports")
 	}
+	if config != "" && p.venv == "" { // a library that is not installed is of type Any, which a strict config would blame on the code
+		args = append(args, "--allow-subclassing-any", "--allow-untyped-decorators", "--no-warn-return-any", "--no-warn-unused-ignores",
+			"--disable-error-code=no-any-unimported")
+	}
 	if p.venv != "" {
 		args = append(args, "--python-executable="+filepath.Join(p.venv, "bin", "python"))
 	}

@@ -37,7 +37,7 @@ func inTests(file string) bool {
 
 // isMeasured leaves out tests, and the scripts that only other tools run.
 func isMeasured(file string) bool {
-	return path.Ext(file) == ".py" && !inTests(file) && !modules.Within(file, "docs", "examples", "migrations", "alembic") &&
+	return path.Ext(file) == ".py" && !inTests(file) && !modules.Within(file, "docs", "examples", "scripts", "benchmarks", "migrations", "alembic") &&
 		!slices.Contains([]string{"setup.py", "noxfile.py", "manage.py"}, path.Base(file))
 }
 
@@ -58,9 +58,11 @@ type suite struct {
 func (p project) testChecks(changed, importers, measured []string) []modules.Check {
 	changed, flags := p.env.TestedFiles(changed)
 	rules := p.env.Config.Coverage
-	if len(changed) == 0 || !slices.ContainsFunc(p.Files, isTest) && (!rules.Enabled || !rules.Untested) {
+	discover, hasTests := p.discovery()
+	if len(changed) == 0 || !hasTests && (!rules.Enabled || !rules.Untested) {
 		return nil
 	}
+	flags = append(discover, flags...)
 	s := suite{project: p, flags: flags, related: modules.Keep(slices.Concat(changed, importers), isTest)}
 	if measured, _ = p.env.TestedFiles(measured); rules.Enabled {
 		s.covers = modules.Dirs(modules.Keep(measured, isMeasured))
@@ -122,6 +124,9 @@ func (s suite) job(ctx context.Context, target modules.Target) (j job, runnable 
 }
 
 func (s suite) run(ctx context.Context, target modules.Target) (modules.Result, error) {
+	if s.needsDjangoRunner() {
+		return modules.Result{Incomplete: "the tests were not run, as pytest is not set up for Django; give their command under tests in .guardrails.yaml"}, nil
+	}
 	// A project's environment is never installed into. What it lacks is lent from ours.
 	var lent error
 	if !s.hasTestPackages() {
@@ -166,5 +171,6 @@ func (s suite) run(ctx context.Context, target modules.Target) (modules.Result, 
 	case err != nil && (ctx.Err() != nil || log.running == nil):
 		return log.Result, err
 	}
-	return log.ended(out)
+	result, err := log.ended(out)
+	return s.withoutUninstalled(result), err
 }

@@ -43,7 +43,7 @@ func (Module) Needs(env modules.Env, files []string) (tools []toolmgr.Tool) {
 		if settings.Lint && len(p.typed(p.Files)) > 0 {
 			tools = append(tools, p.own(toolmgr.Mypy))
 		}
-		if slices.ContainsFunc(p.Files, isTest) && !p.hasTestPackages() {
+		if _, hasTests := p.discovery(); hasTests && !p.hasTestPackages() {
 			tools = append(tools, toolmgr.Pytest)
 		}
 		if len(modules.Above(env.Tree, []string{p.Dir}, "uv.lock")) > 0 {

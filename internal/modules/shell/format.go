@@ -105,7 +105,7 @@ func indentOf(script []byte) uint {
 			return uint(len(line) - len(bytes.TrimLeft(line, " ")))
 		}
 		words := bytes.Fields(line)
-		opened = len(words) > 0 && line[0] > ' ' && line[0] != '#' && slices.Contains([]string{"{", "then", "do"}, string(words[len(words)-1]))
+		opened = len(words) > 0 && line[0] > ' ' && line[0] != '#' && slices.Contains([]string{"{", "then", "do", "in"}, string(words[len(words)-1]))
 	}
 	return 0
 }

@@ -29,13 +29,14 @@ func (Module) Name() string { return name }
 // Enabled reports whether the config leaves shell scripts on.
 func (Module) Enabled(cfg config.Config) bool { return cfg.Languages[name].Enabled }
 
-// Match accepts scripts by their extension, or without one by their shebang. That of another shell rules a file out.
+// Match accepts scripts by their extension, or without one by their shebang. That of another shell rules a file out, as does being a template.
 func (Module) Match(t tree.Tree, file string) bool {
 	if !modules.HasExtension(file, "", ".sh", ".bash", ".ksh", ".bats") {
 		return false
 	}
 	program := interpreter(t.Head(file))
-	return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "mksh", "bats"}, program) || program == "" && path.Ext(file) != ""
+	isScript := slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "mksh", "bats"}, program) || program == "" && path.Ext(file) != ""
+	return isScript && !isTemplate(file, modules.Text(t, file))
 }
 
 // interpreter is the program in a shebang, behind any env.

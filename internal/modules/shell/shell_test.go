@@ -20,6 +20,7 @@ func TestFix(t *testing.T) {
 		"editorconfig":     {editorconfig: "indent_style = space\nindent_size = 3\nspace_redirects = true", content: loose, want: "if a; then\n   b > c\nfi\n"},
 		"ignored":          {editorconfig: "ignore = true", content: loose, want: loose},
 		"its own habits":   {before: "f() {\n    x > y\n}\n", content: loose, want: "if a; then\n    b > c\nfi\n"},
+		"only a case":      {content: "case $1 in\n  a) b ;;\nesac\n", want: "case $1 in\n  a) b ;;\nesac\n"},
 		"never formatted":  {before: "a  b\n", content: loose, want: loose},
 		"another style":    {before: "a\n", content: "a > b\n", want: "a > b\n"},
 		"half written":     {content: "if a;then\n", want: "if a;then\n"},
@@ -41,6 +42,10 @@ func TestMatch(t *testing.T) {
 	for file, want := range map[[2]string]bool{
 		{"run", "#!/bin/sh\r\n"}: true, {"run", "#! /usr/bin/env -S A=b bash -e"}: true, {"lib.sh", "a=1"}: true,
 		{"run", "#!/usr/bin/env python3"}: false, {"run.sh", "#!/bin/zsh"}: false, {"LICENSE", "MIT"}: false, {"run.txt", "#!/bin/sh"}: false,
+		{"jinja.sh", "{% if a %}\nb\n{% endif %}"}: false, {"value.sh", "a={{ b }}/c"}: false, {"helm.sh", "{{- if .a }}\nb\n{{- end }}"}: false,
+		{"terraform.sh", "%{ for a in b ~}\nc\n%{ endfor ~}"}: false, {"erb.sh", "<% if a %>\nb\n<% end %>"}: false,
+		{"docker.sh", "docker ps --format {{.ID}} -f '{{ .a }}'"}: true, {"writes.sh", "cat <<E\n{% if a %}\nE\n"}: true,
+		{"broken.sh", "if a ${b:-${c}} '{{ .d }}'"}: true,
 	} {
 		assert.Equal(t, want, shell.Module{}.Match(tree.Tree{Overlay: map[string]tree.File{file[0]: {Data: []byte(file[1])}}}, file[0]), file)
 	}

@@ -147,7 +147,8 @@ func oxlintForBugs(ctx context.Context, call modules.Call) (modules.Result, erro
 	// Without a config nothing says that a script is not meant for Flow, a template engine or JSX in .js.
 	result.Findings = slices.DeleteFunc(result.Findings, func(f feedback.Finding) bool {
 		text := modules.Text(call.Tree, f.Path)
-		return f.Severity == feedback.Broken && (strings.Contains(text, "@flow") || strings.Contains(text, "{%") || strings.Contains(text, "<%"))
+		return f.Severity == feedback.Broken && (strings.Contains(text, "@flow") || strings.Contains(text, "{%") || strings.Contains(text, "<%") ||
+			modules.Within(f.Path, "templates") && strings.Contains(text, "{{"))
 	})
 	return result, err
 }

@@ -27,7 +27,7 @@ func isTest(file string) bool {
 
 // isMeasured leaves out tests, and what only other tools load.
 func isMeasured(file string) bool {
-	return isSource(file) && !isTest(file) && !modules.Within(file, "test", "tests", "e2e", "__mocks__", "docs", "examples") && path.Base(file)[0] != '.' &&
+	return isSource(file) && !isTest(file) && !modules.Within(file, "test", "tests", "e2e", "__mocks__", "docs", "examples", "scripts", "benchmarks") && path.Base(file)[0] != '.' &&
 		!slices.ContainsFunc([]string{".d.", ".config.", ".stories.", ".setup.", ".bench."}, func(part string) bool { return strings.Contains(path.Base(file), part) })
 }
 
@@ -35,6 +35,10 @@ func isMeasured(file string) bool {
 func runnerIn(t tree.Tree, dir string) string {
 	m := manifestIn(t, dir)
 	words := strings.FieldsFunc(m.Scripts["test"], func(r rune) bool { return strings.ContainsRune(" /.;&", r) })
+	// These bring a set-up of their own, without which jest fails on sound code.
+	if slices.ContainsFunc([]string{"react-scripts", "react-app-rewired", "craco", "vue-cli-service", "ng"}, func(wrapper string) bool { return slices.Contains(words, wrapper) }) {
+		return ""
+	}
 	for _, test := range []func(runner string) bool{
 		func(runner string) bool { return slices.Contains(words, runner) },
 		func(runner string) bool {
@@ -76,7 +80,7 @@ func testChecks(env modules.Env, files []string, measured bool) (checks []module
 			}
 			checks = append(checks, s.check())
 		case script != "" && !strings.Contains(script, "no test specified"):
-			gaps = append(gaps, fmt.Sprintf("the tests of %s were not run, as they use neither vitest nor jest; give their command under tests in .guardrails.yaml",
+			gaps = append(gaps, fmt.Sprintf("the tests of %s were not run, as its test script calls neither vitest nor jest; give their command under tests in .guardrails.yaml",
 				path.Join(group.Dir, "package.json")))
 		}
 	}

@@ -43,6 +43,12 @@ func isSettings(file string) bool {
 		slices.ContainsFunc([]string{"tsconfig", "vite.config.", "vitest.config.", "jest.config."}, func(prefix string) bool { return strings.HasPrefix(base, prefix) }))
 }
 
+// isImportedData recognises what is not linted and yet may be imported: JSON and fixtures among the source and the tests.
+func isImportedData(file string) bool {
+	return slices.Contains(append(extensions(), ".json"), path.Ext(file)) &&
+		modules.Within(file, "src", "lib", "app", "test", "tests", "__tests__") && !modules.Within(file, "node_modules", "vendor", "dist")
+}
+
 func lockfiles() []string {
 	return []string{"package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"}
 }
@@ -91,7 +97,7 @@ func (Module) Check(_ context.Context, env modules.Env, files []string) (checks 
 func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput) (modules.GateResult, error) {
 	plan := modules.GateResult{Checks: m.Check(ctx, env, modules.Keep(in.Files, isSource))}
 	inputs := modules.Keep(in.Files, func(file string) bool {
-		return isSource(file) || isSettings(file) || modules.HasExtension(file, ".vue", ".svelte", ".snap")
+		return isSource(file) || isSettings(file) || isImportedData(file) || modules.HasExtension(file, ".vue", ".svelte", ".snap")
 	})
 	changed := projectsOf(env, inputs)
 	plan.Checks = append(plan.Checks, typeChecks(env, inputs)...)

@@ -68,8 +68,9 @@ func withoutTemplates(content []byte) (masked []byte, branches bool) {
 
 // faults parses every document without resolving tags or expanding aliases.
 func faults(content []byte) (findings []feedback.Finding) {
-	// The parser refuses the directive of the later version, though it reads the same syntax.
-	decoder := parser.NewDecoder(bytes.NewReader(bytes.ReplaceAll(content, []byte("%YAML 1.2"), []byte("%YAML 1.1"))))
+	// The parser refuses the directive of the later version and its escaped slash, though it reads the same syntax.
+	content = []byte(strings.NewReplacer("%YAML 1.2", "%YAML 1.1", `\\`, `\\`, `\/`, `\\/`).Replace(string(content)))
+	decoder := parser.NewDecoder(bytes.NewReader(content))
 	for {
 		var document parser.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

@@ -20,6 +20,7 @@ var cases = map[string]string{
 	"a: 1¶b:¶  c: 1¶  d: 2¶  e: 3¶ f: 4¶g: 5":                        "6 syntax",
 	"a: 1¶b: c: d¶e: 1":                                              "2 syntax",
 	"a: 1¶b: 2¶c: *nowhere¶d: 1":                                     "3 syntax",
+	`a: "b\/c\\/d"`:                                                  "",
 	"a:¶\tb: 1":                                                      "2 syntax",
 
 	"{% if x %}¶a: 1¶{% else %}¶a: 2¶{% endif %}":       "",
