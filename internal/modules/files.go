@@ -27,9 +27,9 @@ func Keep(files []string, keep func(file string) bool) []string {
 }
 
 // HasExtension reports whether a file ends in one of the extensions, in any case, and is the project's own.
-// Vendored code is not, nor are fixtures, which may be broken on purpose.
+// Vendored code is not, nor are fixtures, which may be broken on purpose, or the files of a project template.
 func HasExtension(file string, extensions ...string) bool {
-	return slices.Contains(extensions, strings.ToLower(path.Ext(file))) && !goalposts.IsForeign(file)
+	return slices.Contains(extensions, strings.ToLower(path.Ext(file))) && !goalposts.IsForeign(file) && !strings.Contains(file, "{{")
 }
 
 // Within reports whether a path leads through a folder of one of these names.

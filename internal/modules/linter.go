@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,6 +97,17 @@ func BuiltIn(name string, files []string, inspect func(ctx context.Context, t tr
 			return named(name, result), nil
 		},
 	}
+}
+
+// ManifestChecks plans a built-in check of the changed files that have a name, such as package.json.
+func ManifestChecks(name string, changed []string, inspect func(ctx context.Context, t tree.Tree, file string, content []byte) []feedback.Finding) []Check {
+	files := Keep(changed, func(file string) bool {
+		return path.Base(file) == name && HasExtension(file, path.Ext(name)) && !Within(file, "templates", "template")
+	})
+	if len(files) == 0 {
+		return nil
+	}
+	return []Check{BuiltIn(name, files, inspect)}
 }
 
 // Call is a tool that is about to run on a tree.

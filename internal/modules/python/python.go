@@ -75,6 +75,7 @@ func (Module) Check(_ context.Context, env modules.Env, files []string) (checks 
 func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput) (modules.GateResult, error) {
 	sources := modules.Keep(in.Files, isSource)
 	checks := append(m.Check(ctx, env, sources), lockChecks(env, in.Files)...)
+	checks = append(checks, modules.ManifestChecks("pyproject.toml", in.Files, manifestFaults)...)
 	inputs := modules.Keep(in.Files, func(file string) bool { return isSource(file) || isTestInput(env.Tree, file) })
 	if len(inputs) == 0 {
 		return modules.GateResult{Checks: checks}, nil
@@ -88,6 +89,9 @@ func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput)
 		importers := whole.importers(sources, own)
 		if env.Config.Languages[name].Lint && (own == nil || !whole.mypyListsFiles()) {
 			checks = append(checks, modules.AsDependents(whole.mypyChecks(importers))...)
+		}
+		if env.Config.Languages[name].Lint {
+			checks = append(checks, whole.importChecks(modules.Keep(own, isSource), slices.Concat(own, importers))...)
 		}
 		if own != nil {
 			checks = append(checks, whole.testChecks(own, importers, slices.Concat(own, in.Exposed(env.Tree, modules.Keep(own, inTests), whole.Files)))...)

@@ -104,6 +104,7 @@ func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput)
 		return modules.GateResult{}, nil
 	}
 	checks, changed := m.Check(ctx, env, files), modules.Dirs(files)
+	checks = append(checks, variableChecks(env, files)...)
 	var sources, reads []string
 	for _, folder := range folders(env.Tree, files) {
 		checks, sources, reads = append(checks, validate(env, folder)), append(sources, folder.Files...), append(reads, folder.reads...)

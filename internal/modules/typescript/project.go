@@ -1,11 +1,15 @@
 package typescript
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"path"
 	"slices"
 
+	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
@@ -35,6 +39,15 @@ type manifest struct {
 func manifestIn(t tree.Tree, dir string) (m manifest) {
 	_ = json.Unmarshal([]byte(modules.Text(t, path.Join(dir, "package.json"))), &m)
 	return m
+}
+
+// manifestFaults reports a package.json that does not parse. It would declare no tests, and so pass.
+func manifestFaults(_ context.Context, _ tree.Tree, file string, content []byte) []feedback.Finding {
+	fault, found := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage)))
+	if !found {
+		return nil
+	}
+	return []feedback.Finding{modules.SyntaxError(file, 1+bytes.Count(content[:max(fault.Offset-1, 0)], []byte("\n")), fault.Error())}
 }
 
 func (m manifest) dependsOn(name string) bool {

@@ -100,6 +100,7 @@ func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput)
 		return isSource(file) || isSettings(file) || isImportedData(file) || modules.HasExtension(file, ".vue", ".svelte", ".snap")
 	})
 	changed := projectsOf(env, inputs)
+	plan.Checks = append(plan.Checks, modules.ManifestChecks("package.json", in.Files, manifestFaults)...)
 	plan.Checks = append(plan.Checks, typeChecks(env, inputs)...)
 	var exposed []string
 	if slices.ContainsFunc(inputs, isTest) {
