@@ -43,6 +43,12 @@ func (r *run) separate(check modules.Check, findings []feedback.Finding) (fresh,
 			// the package's whole debt would look new. Only the lines that the agent wrote count then.
 			stillNew[place(finding)] = finding.Severity != feedback.Unclean || (!blind || written(finding)) && !movedIn(finding)
 		}
+		for _, finding := range fresh {
+			// A secret file's earlier content is not kept, so the baseline has today's faults too.
+			if finding.Severity == feedback.Broken && r.IsSecret(finding.Path) && slices.Contains(r.change.Files, finding.Path) {
+				stillNew[place(finding)] = true
+			}
+		}
 		if blind {
 			fresh = r.withoutTimeouts(fresh)
 		}
