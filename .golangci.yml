@@ -1,11 +1,5 @@
 version: "2"
 
-run:
-  build-tags:
-    - e2e
-    - realtools
-    - sqlite_fts5
-
 linters:
   default: standard
   enable:

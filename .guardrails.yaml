@@ -6,7 +6,7 @@ gate:
   budget: 25m
 languages:
   go:
-    tags: [realtools, sqlite_fts5]
+    tags: [e2e, realtools, sqlite_fts5]
 tests:
   # These drive real clients and peers, in "task e2e" and "task bench".
   - {path: /e2e, skip: true}

@@ -22,6 +22,12 @@ tasks:
     cmds:
       - .ci/lint
 
+  cross:
+    desc: Compile everything for macOS and Windows
+    cmds:
+      - GOOS=darwin GOARCH=arm64 go build ./...
+      - GOOS=windows GOARCH=amd64 go build ./...
+
   bench:
     desc: Measure the hooks against their speed targets (needs npm)
     cmds:
