@@ -16,11 +16,11 @@ func TestTheHardenSkillLeadsFromSurvivorsToStrongerTests(t *testing.T) {
 	)
 	w := newWorld(t)
 	s := w.claude()
-	w.requirePassed(s.prompt("Add Adult.", w.write("age/age.go", code), w.write("age/age_test.go", header+"\tAdult(30)\n}\n"), say("Done.")))
+	w.requirePassed(s.prompt("Add Adult.", w.write("age/age.go", code), w.write("age/age_test.go", header+"\tt.Log(Adult(30))\n}\n"), say("Done.")))
 	w.commit()
 
 	weak, strong := bash("guardrails harden --no-fuzz"), bash("guardrails harden --no-fuzz")
-	shown := s.prompt("/guardrails:harden --no-fuzz", weak, w.edit("age/age_test.go", "\tAdult(30)\n", check), strong, say("Hardened."))
+	shown := s.prompt("/guardrails:harden --no-fuzz", weak, w.edit("age/age_test.go", "\tt.Log(Adult(30))\n", check), strong, say("Hardened."))
 
 	assert.Contains(t, weak.sent, "Run `guardrails harden --no-fuzz`")
 	assert.Contains(t, weak.reply, "score 0%")
