@@ -44,6 +44,9 @@ func parseLayer(file string, data []byte, catalog Catalog) ([]setting, error) {
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s: larger than 1 MiB", file)
 	}
+	if len(data) == 0 {
+		return nil, nil
+	}
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

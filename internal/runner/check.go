@@ -137,7 +137,10 @@ func (r *run) execute(ctx context.Context, check modules.Check, which int, targe
 		// A run for some suspects has only part of the coverage.
 		cacheable = cacheable && len(check.Covers) > 0 && target.Suspects == nil
 	} else if cacheable {
-		result, cached = state.Recall[modules.Result](r.Store, key)
+		if result, cached = state.Recall[modules.Result](r.Store, key); !cached && !r.editing {
+			defer r.claim(ctx, key)()
+			result, cached = state.Recall[modules.Result](r.Store, key)
+		}
 	}
 	if !cached {
 		switch swapped := len(original.Overlay) > 0; {

@@ -15,7 +15,8 @@ import (
 // Without tests it runs only the static checks.
 func (r *Runner) Gate(ctx context.Context, change Change, withTests bool) Outcome {
 	run, ctx := r.start(ctx, change, r.Config.Gate.Budget)
-	r.Overtake()
+	r.tellWarmUp(gateRuns)
+	defer r.Overtake()
 	turn := testTurn{run: run}
 	wait := run.stages(ctx, run.plan(ctx), func(check modules.Check) {
 		if withTests && turn.take(ctx) {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -37,6 +38,11 @@ func Remember[T any](s Store, key string, result T) {
 	if data, err := json.Marshal(cached[T]{safefile.Versioned{Version: cacheVersion}, &result}); err == nil {
 		_ = safefile.Write(s.cachePath(key), data, safefile.PrivateFile)
 	}
+}
+
+// LockResult is held while a result is worked out, so that two processes need not both do it.
+func (s Store) LockResult(ctx context.Context, key string) (unlock func(), err error) {
+	return safefile.Lock(ctx, s.cachePath(key)+".lock")
 }
 
 // Mark records that some work, named by a key like those of results, has been done.
