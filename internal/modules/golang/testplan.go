@@ -107,9 +107,9 @@ func (s suite) buildFlags(t tree.Tree) (flags []string) {
 	return flags
 }
 
-// warm has go test build everything, and start true in place of each test program.
+// warm has go test compile everything. A link is never cached, so the linker only prints its version, and nothing can run.
 func (s suite) warm(ctx context.Context, t tree.Tree) {
 	if s.unit = s.in(t); len(s.dirs) > 0 {
-		_, _ = s.goRun(ctx, t, "test", slices.Concat([]string{"-vet=off", "-exec=true"}, s.buildFlags(t), s.patterns(t))...)
+		_, _ = s.goRun(ctx, t, "test", slices.Concat([]string{"-vet=off", "-ldflags=-V", "-exec=true"}, s.buildFlags(t), s.patterns(t))...)
 	}
 }
