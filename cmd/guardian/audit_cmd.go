@@ -2,13 +2,11 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"guardrails/internal/console"
 	"guardrails/internal/feedback"
 	"guardrails/internal/guardian/audit"
-	"guardrails/internal/guardian/instructions"
-	"guardrails/internal/guardian/precommit"
+	"guardrails/internal/guardian/setup"
 )
 
 type auditCmd struct {
@@ -54,33 +52,9 @@ func (c doctorCmd) Run(a *app) error {
 	if l == nil {
 		return err
 	}
-	var told struct {
-		audit.Report
-		Hook bool `json:"hook_installed"`
-		// Advice is about the set-up of this clone, which CI need not have.
-		Advice []string `json:"advice"`
-	}
-	told.Report, told.Advice = audit.Run(a.ctx, l), []string{}
-	if told.Hook, err = precommit.Installed(a.ctx, a.repo); err != nil {
-		told.Advice = append(told.Advice, err.Error())
-	} else if !told.Hook {
-		told.Advice = append(told.Advice, "commits are not checked: run guardian hook install")
-	}
-	ignored, err := a.repo.Ignored(a.ctx, []string{l.Layout.Claims + "/any.md", l.Layout.Handoffs + "/any.md"})
+	told, err := setup.Diagnose(a.ctx, l)
 	if err != nil {
 		return err
-	}
-	if len(ignored) > 0 {
-		told.Advice = append(told.Advice, "git ignores the claims or the handoffs, so other clones will not see them")
-	}
-	folders, err := instructions.Survey(a.ctx, a.repo, nil)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(folders, func(folder instructions.Folder) bool {
-		return slices.ContainsFunc(folder.Files, func(file *instructions.File) bool { return file.Exists && len(file.Misses) > 0 })
-	}) {
-		told.Advice = append(told.Advice, "some tools do not see the others' instructions: run guardian instrucoes sync")
 	}
 	if !c.JSON {
 		fmt.Fprintln(a.stdout, "mode:", told.Mode)

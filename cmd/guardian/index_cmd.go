@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"guardrails/internal/console"
-	"guardrails/internal/feedback"
 	"guardrails/internal/guardian/index"
 	"guardrails/internal/guardian/page"
 )
@@ -92,12 +91,7 @@ func (a *app) printSummary(s index.Summary) {
 	for _, skipped := range s.Skipped {
 		fmt.Fprintf(a.stderr, "%s: left out: %s\n", page.OneLine(skipped.Path), skipped.Reason)
 	}
-	embedded := ""
-	if s.Model != "" {
-		embedded = fmt.Sprintf(", %d embedded", s.Embedded)
-	}
-	fmt.Fprintf(a.stdout, "%s (%d new, %d changed, %d removed), %s%s\n",
-		feedback.Count(s.Pages, "page"), s.Added, s.Changed, s.Removed, feedback.Count(s.Passages, "passage"), embedded)
+	fmt.Fprintln(a.stdout, s)
 }
 
 type searchCmd struct {

@@ -2,16 +2,11 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"strings"
 
 	"guardrails/internal/console"
 	"guardrails/internal/guardian/layout"
-	"guardrails/internal/guardian/ledger"
-	"guardrails/internal/guardian/precommit"
-	"guardrails/internal/guardian/scaffold"
-	"guardrails/internal/tree"
+	"guardrails/internal/guardian/setup"
 )
 
 type initCmd struct {
@@ -29,48 +24,20 @@ type initCmd struct {
 }
 
 func (c initCmd) Run(a *app) error {
-	t, err := a.tree()
+	if _, err := a.tree(); err != nil {
+		return err
+	}
+	done, err := setup.Init(a.repo, c.over, a.stderr)
 	if err != nil {
 		return err
 	}
-	current, err := layout.Load(t)
-	fresh := errors.Is(err, layout.ErrNone)
-	if err != nil && !fresh {
-		return err
-	}
-	if !fresh {
-		current.Fallback, _, _ = current.Mode(t) // the audit reports a mode that cannot be read
-	}
-	wanted := c.over(current)
-	if err := wanted.Clean(); err != nil {
-		return err
-	}
-	if declared, line, _ := wanted.Mode(t); line > 0 && declared != wanted.Fallback {
-		if wanted.Fallback = declared; c.Mode != "" {
-			fmt.Fprintf(a.stderr, "%s:%d: the mode stays %s\nhint: to switch, edit that line and %s\n", wanted.Router, line, declared, wanted.Rules())
-		}
-	}
-	if !fresh && wanted != current {
-		fmt.Fprintf(a.stderr, "%s exists, so its layout applies and the flags do not\nhint: edit it, then run guardian init again\n", layout.FileName)
-		wanted = current
-	}
-	if fresh {
-		if err := refuseStrangers(t, wanted); err != nil {
-			return err
-		}
-	}
-	steps, err := scaffold.Init(t.Root, wanted)
-	if err != nil {
-		return err
-	}
-	_ = precommit.Remember(a.repo) // for a hook that all repositories share, which otherwise looks on PATH
 	if c.JSON {
-		return console.JSON(a.stdout, steps)
+		return console.JSON(a.stdout, done.Steps)
 	}
-	for _, step := range steps {
-		fmt.Fprintln(a.stdout, map[bool]string{true: "created", false: "kept   "}[step.Created], step.Path)
+	for _, step := range done.Steps {
+		fmt.Fprintln(a.stdout, step)
 	}
-	fmt.Fprintf(a.stdout, "The mode is %s. Commit these files, and run guardian hook install.\n", wanted.Fallback)
+	fmt.Fprintf(a.stdout, "The mode is %s. Commit these files, and run guardian hook install.\n", done.Mode)
 	return nil
 }
 
@@ -82,15 +49,4 @@ func (c initCmd) over(l layout.Layout) layout.Layout {
 	l.Claims, l.Handoffs = cmp.Or(c.Claims, l.Claims), cmp.Or(c.Handoffs, l.Handoffs)
 	l.BoardLines = *cmp.Or(c.BoardLines, &l.BoardLines)
 	return l
-}
-
-// refuseStrangers keeps init out of a folder that already means something else. Its pages would be unreadable claims, which stop every edit.
-func refuseStrangers(t tree.Tree, l layout.Layout) error {
-	_, faults := (&ledger.Ledger{Layout: l}).FiledClaims(t)
-	for _, fault := range faults {
-		if strings.HasSuffix(fault.Problem, "no actor") {
-			return fmt.Errorf("%s, so it is no claim\nhint: choose another folder with --claims DIR", fault)
-		}
-	}
-	return nil
 }

@@ -19,8 +19,7 @@ type logCmd struct {
 
 func (c logCmd) Run(a *app) error {
 	stops := slices.DeleteFunc(a.project.Store.Runs(), func(run state.Run) bool {
-		inside := strings.HasPrefix(run.Root+"/", a.project.Root+"/") // as its agents' worktrees are
-		return run.Kind != state.GuardStop || !c.All && !inside
+		return run.Kind != state.GuardStop || !c.All && !run.Within(a.project.Root)
 	})
 	stops = stops[len(stops)-int(min(uint(len(stops)), c.Limit)):]
 	if c.JSON {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"guardrails/internal/coverage"
@@ -42,6 +43,9 @@ type Run struct {
 	Call   string `json:"call,omitempty"`
 	Reason string `json:"reason,omitempty"`
 }
+
+// Within reports whether the run took place in a folder or below it, as its agents' worktrees are.
+func (r Run) Within(root string) bool { return strings.HasPrefix(r.Root+"/", root+"/") }
 
 // maxRunLog is the size at which the older half of the log is dropped.
 const maxRunLog = 8 << 20

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"guardrails/internal/feedback"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/guardian/encoder"
 	"guardrails/internal/safefile"
@@ -136,6 +137,15 @@ type Summary struct {
 	// Model is the model's folder, and empty for a lexical rebuild.
 	Model    string `json:"model"`
 	Embedded int    `json:"embedded"`
+}
+
+func (s Summary) String() string {
+	embedded := ""
+	if s.Model != "" {
+		embedded = fmt.Sprintf(", %d embedded", s.Embedded)
+	}
+	return fmt.Sprintf("%s (%d new, %d changed, %d removed), %s%s",
+		feedback.Count(s.Pages, "page"), s.Added, s.Changed, s.Removed, feedback.Count(s.Passages, "passage"), embedded)
 }
 
 // Skipped is a file that is left out.

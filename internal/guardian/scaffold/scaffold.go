@@ -26,6 +26,10 @@ type Step struct {
 	Created bool   `json:"created"`
 }
 
+func (s Step) String() string {
+	return map[bool]string{true: "created ", false: "kept    "}[s.Created] + s.Path
+}
+
 // Init creates what a layout lacks, and changes no file that exists. guardian.json comes last,
 // since it is what turns the protocol on.
 func Init(root string, l layout.Layout) ([]Step, error) {
