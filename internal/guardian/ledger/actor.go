@@ -49,6 +49,7 @@ type Intent struct {
 	Name string   `json:"name,omitempty"`
 	Args []string `json:"args"`
 	Used bool     `json:"used,omitempty"`
+	Tree string   `json:"tree,omitempty"` // for an MCP call, whose server does not follow the agent into a worktree
 }
 
 func (a Actor) needName() error {
@@ -198,6 +199,9 @@ func (s *State) identify(caller Caller) (Actor, error) {
 	session, intent := s.intentOf(caller)
 	if err != nil || session == nil {
 		return who, err
+	}
+	if session.Revoked {
+		return Actor{}, session.Revocation()
 	}
 	if intent != nil {
 		intent.Used = true

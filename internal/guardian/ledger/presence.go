@@ -33,6 +33,11 @@ type Session struct {
 	Cleared bool             `json:"cleared,omitempty"`
 	Aliases []Alias          `json:"aliases,omitempty"`
 	Intents []*Intent        `json:"intents,omitempty"`
+
+	// Supervisor is the guardian that runs the client, if one does.
+	Supervisor liveness.Process `json:"supervisor,omitzero"`
+	// Revoked is final: the session stays ended, whatever its client goes on to do.
+	Revoked bool `json:"revoked,omitempty"`
 }
 
 // DefaultName is the name of a session that was given none. Some clients' ids all start alike.
@@ -76,7 +81,7 @@ func (s *State) claimsOf(session *Session) []*Claim {
 
 func (s *State) dropDeadSessions() (changed bool) {
 	for _, session := range s.Present() {
-		alive, known := session.Process.Alive()
+		alive, known := cmp.Or(session.Supervisor, session.Process).Alive()
 		silence := s.Now.Sub(session.Seen)
 		if known && !alive || session.Cleared && silence > clearGrace || !known && silence > silenceLimit &&
 			!slices.ContainsFunc(s.claimsOf(session), func(c *Claim) bool { return c.Status(s.Now) == Active }) {
@@ -85,13 +90,13 @@ func (s *State) dropDeadSessions() (changed bool) {
 		}
 	}
 	s.Sessions = slices.DeleteFunc(s.Sessions, func(session *Session) bool {
-		return !session.Ended.IsZero() && s.Now.Sub(session.Ended) > afterlife && len(s.claimsOf(session)) == 0
+		return !session.Ended.IsZero() && s.Now.Sub(session.Ended) > afterlife && s.Now.Sub(session.Seen) > afterlife && len(s.claimsOf(session)) == 0
 	})
 	return changed
 }
 
 func (s *State) end(session *Session, at time.Time) {
-	session.Ended, session.Intents, session.Cleared = at, nil, false
+	session.Ended, session.Intents, session.Cleared, session.Supervisor = at, nil, false, liveness.Process{}
 	for _, c := range s.claimsOf(session) {
 		if c.Status(at) == Active {
 			c.Live.Lapsed, c.Live.Sub = at.UnixMilli(), ""
@@ -106,6 +111,9 @@ func (s *State) attend(agent Agent) (session *Session, lost []*Claim) {
 		s.Sessions = append(s.Sessions, session)
 	}
 	session.Client, session.Process, session.Seen, session.Cleared = agent.Client, agent.Process, s.Now, false
+	if session.Revoked {
+		return session, nil
+	}
 	session.Name, session.Ended = cmp.Or(page.OneLine(agent.Name), session.Key), time.Time{}
 	if agent.Sub == "" || session.Tree == "" {
 		session.Tree = s.root

@@ -89,7 +89,7 @@ func (v *Visitor) At(ctx context.Context, repo *gitrepo.Repo) *Visit {
 		s := l.Glance(ctx)
 		known := s.session(v.Session)
 		visit = &Visit{Ledger: l, State: s, LayoutErr: err, agent: v.Agent}
-		visit.due = known == nil || !known.Ended.IsZero() || known.Client == "" || s.Now.Sub(known.Seen) > seenEvery
+		visit.due = known == nil || !known.Ended.IsZero() && !known.Revoked || known.Client == "" || s.Now.Sub(known.Seen) > seenEvery
 		session, _ := s.attend(v.Agent)
 		visit.Me = session.actor(v.Sub)
 		visit.Fence = l.Fence(s, visit.Me)

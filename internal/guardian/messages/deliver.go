@@ -1,0 +1,88 @@
+package messages
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"guardrails/internal/gitrepo"
+	"guardrails/internal/guardian/ledger"
+	"guardrails/internal/safefile"
+)
+
+// Due reports whether a message waits to be pushed into a session, given by its client's id. It costs one stat.
+func Due(repo *gitrepo.Repo, session string) bool {
+	_, err := os.Stat(storeOf(repo).index(ledger.DefaultName(session), dueIndex))
+	return err == nil
+}
+
+// Follow lets Due find the inbox of a session that /clear has given a new id.
+func Follow(repo *gitrepo.Repo, session, key string) error {
+	s, name := storeOf(repo), ledger.DefaultName(session)
+	if name == key {
+		return nil
+	}
+	if err := os.MkdirAll(s.path("inbox"), safefile.PrivateDir); err != nil {
+		return err
+	}
+	if err := os.Symlink(key, s.path("inbox", name)); !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Choice is what a deliverer does with a message that is due.
+type Choice int
+
+// A message that is left keeps all later ones waiting, which keeps their order.
+const (
+	Leave Choice = iota
+	Push
+	// Announce tells the recipient only that the message is in its inbox. It stays queued.
+	Announce
+)
+
+// Take starts the delivery of a peer's due messages, and counts those that it leaves. The ones to push are
+// uncertain from now on, so that no kill can make them go out twice. The caller hands them over, and then calls Conclude.
+func (p *Post) Take(ctx context.Context, peer string, choose func(*Message) Choice) (taken []*Message, left int, err error) {
+	err = p.store.locked(ctx, func() (failure error) {
+		left, _, err = p.store.walk(peer, dueIndex, true, func(m *Message) bool {
+			switch choose(m) {
+			case Leave:
+				return false
+			case Push:
+				m.Attempts++
+				failure = p.move(m, Uncertain, "its recipient's client has not confirmed that it took it")
+			case Announce:
+			}
+			if failure == nil {
+				taken = append(taken, m)
+			}
+			return failure == nil
+		})
+		return errors.Join(err, failure)
+	})
+	return taken, left, err
+}
+
+// Conclude records what became of messages that were taken: Submitted, Queued if the client surely did not
+// take them, or Uncertain. Those that were only announced, or read from the inbox, are no longer due once Submitted.
+// It leaves alone a message that has meanwhile been acknowledged, discarded or retried.
+func (p *Post) Conclude(ctx context.Context, outcome State, note string, taken ...*Message) error {
+	return p.store.locked(ctx, func() error {
+		var failures []error
+		for _, was := range taken {
+			m, err := p.store.load(was.ID)
+			switch {
+			case m == nil || m.Attempts != was.Attempts || !m.State.Open():
+			case was.State == Queued && m.State == Queued && outcome == Submitted:
+				m.Announced, m.Note = true, "its recipient has been told that it is in the inbox"
+				err = p.store.save(m)
+			case was.State == Uncertain && m.State != Queued:
+				err = p.move(m, outcome, note)
+			}
+			failures = append(failures, err)
+		}
+		return errors.Join(failures...)
+	})
+}
