@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -46,7 +47,7 @@ type Frequency struct {
 func (p *Project) History(now time.Time) History {
 	history := History{Coverage: map[string]coverage.Ratio{}, Flaky: []state.FlakyTest{}, Weeks: []Week{}, Frequent: []Frequency{}}
 	if record, err := p.Store.OfRepo(p.Root).Repo(p.Root); err == nil {
-		history.Coverage, history.Flaky = p.stillThere(record.Coverage), append(history.Flaky, record.Flaky...)
+		history.Coverage, history.Flaky = StillThere(p.Root, record.Coverage), append(history.Flaky, record.Flaky...)
 	}
 	runs := slices.DeleteFunc(p.Store.Runs(), func(run state.Run) bool { return run.Kind != state.GateRun || run.Root != p.Root || run.Agent != "" })
 	counts := map[string]int{}
@@ -77,11 +78,11 @@ func (p *Project) History(now time.Time) History {
 	return history
 }
 
-// stillThere leaves out the packages that have been deleted.
-func (p *Project) stillThere(packages map[string]coverage.Ratio) map[string]coverage.Ratio {
+// StillThere leaves out the packages that have been deleted.
+func StillThere(root string, packages map[string]coverage.Ratio) map[string]coverage.Ratio {
 	kept := map[string]coverage.Ratio{}
 	for dir, ratio := range packages {
-		if _, err := os.Stat(p.Tree().Abs(dir)); err == nil {
+		if _, err := os.Stat(filepath.Join(root, dir)); err == nil {
 			kept[dir] = ratio
 		}
 	}

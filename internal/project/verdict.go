@@ -23,7 +23,7 @@ func (p *Project) Record(ctx context.Context, gate state.Gate, run state.Run, ou
 	if gate.Time = time.Now(); run.Agent == "" { // a subagent's stop is no verdict on the turn
 		err = p.Store.UpdateRepo(ctx, p.Root, func(repo *state.Repo) {
 			repo.LastGate, repo.LastSession = &gate, cmp.Or(run.Session, repo.LastSession)
-			repo.Coverage = p.stillThere(repo.Coverage)
+			repo.Coverage = StillThere(p.Root, repo.Coverage)
 			maps.Copy(repo.Coverage, outcome.Coverage)
 			run.Coverage = coverage.Sum(repo.Coverage)
 			for _, finding := range outcome.Flaky {
