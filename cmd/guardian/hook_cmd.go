@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"guardrails/internal/guardian/precommit"
+	"guardrails/internal/project"
 )
 
 type hookCmd struct {
@@ -35,7 +36,11 @@ func (c hookInstallCmd) Run(a *app) error {
 		return err
 	}
 	fmt.Fprintln(a.stdout, "installed in", path)
-	return precommit.Remember(a.repo)
+	host, err := project.NewHost()
+	if err != nil {
+		return err
+	}
+	return errors.Join(precommit.Remember(a.repo), precommit.Track(a.ctx, a.repo, host.Store))
 }
 
 type hookUninstallCmd struct{}

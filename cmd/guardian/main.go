@@ -41,6 +41,8 @@ type cli struct {
 	Benchmark       benchmarkCmd       `cmd:"" help:"Compare the tokens that grep, a code graph, the router and the index spend on an answer."`
 	ObsidianSetup   obsidianSetupCmd   `cmd:"" help:"Index the notes of an Obsidian vault too."`
 	ObsidianMonitor obsidianMonitorCmd `cmd:"" help:"Index and embed the vault's notes as they change."`
+
+	Update updateCmd `cmd:"" help:"Keep the plugin and its programs up to date."`
 }
 
 // app is what a command's Run is given.

@@ -3,12 +3,18 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"slices"
 
 	"guardrails/internal/console"
 	"guardrails/internal/guardian/audit"
 )
 
 func main() {
+	if slices.Equal(os.Args[1:], []string{"--version"}) {
+		fmt.Println(console.Version)
+		return
+	}
 	os.Exit(console.ExitCode(os.Stderr, "guardrails-audit", audit.Serve(os.Stdin, os.Stdout)))
 }

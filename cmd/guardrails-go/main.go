@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 
+	"guardrails/internal/console"
 	"guardrails/internal/goformat"
 
 	"github.com/alecthomas/kong"
@@ -20,10 +21,12 @@ type checkCmd struct{}
 
 func main() {
 	var cli struct {
+		Version kong.VersionFlag `help:"Print the version."`
+
 		Format formatCmd `cmd:"" help:"Format the files described by the JSON on stdin."`
 		Mutate mutateCmd `cmd:"" help:"Find the mutants of the package described by the JSON on stdin."`
 		Check  checkCmd  `cmd:"" help:"Type-check and lint the packages described by the JSON on stdin."`
 	}
-	command := kong.Parse(&cli, kong.Description("The Go tool behind guardrails."))
+	command := kong.Parse(&cli, kong.Vars{"version": console.Version}, kong.Description("The Go tool behind guardrails."))
 	command.FatalIfErrorf(command.Run())
 }

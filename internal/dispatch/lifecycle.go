@@ -17,6 +17,7 @@ import (
 
 // sessionStart gives the model the standards of the languages present. It fires again after compaction.
 func (h *hook) sessionStart(ctx context.Context) (events.Decision, error) {
+	h.updatesAtStart()
 	p := h.project(h.event.Dir)
 	files := p.Files(ctx)
 	decision := events.Decision{Reason: joinTexts(h.arrive(ctx, p), standards(p, files))}
@@ -75,6 +76,7 @@ func standards(p *project.Project, files []string) string {
 
 // prompt starts a turn, and takes the user's pause and resume, which no agent can type.
 func (h *hook) prompt(ctx context.Context) (events.Decision, error) {
+	h.holdUpdates()
 	if !h.event.ByPerson {
 		return events.Decision{}, errors.Join(
 			h.closeCalls(ctx, func(call *changes.Call) bool { return call.Task != "" && slices.Contains(h.event.Finished, call.Task) }),
@@ -131,6 +133,7 @@ func (h *hook) interrupt(ctx context.Context) (events.Decision, error) {
 
 // sessionEnd has about a second, so it only closes what is open and logs the session.
 func (h *hook) sessionEnd(ctx context.Context) (events.Decision, error) {
+	h.updatesAtEnd()
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	run := state.Run{Kind: state.SessionRun, Session: h.event.Session, Root: h.project(h.event.Dir).Root, Reason: h.event.Source}

@@ -39,7 +39,9 @@ func Commands(parser *kong.Kong) string {
 		page.WriteString("### `" + parser.Model.Name + " " + strings.TrimSuffix(command.Summary(), " [flags]") + "`\n\n" + command.Help + "\n\n")
 		values := command.Positional
 		for _, flag := range command.Flags {
-			values = append(values, flag.Value)
+			if !flag.Hidden {
+				values = append(values, flag.Value)
+			}
 		}
 		for _, value := range values {
 			page.WriteString("- `" + usage(value) + "`: " + value.Help + "\n")

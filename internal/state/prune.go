@@ -27,6 +27,7 @@ func (s Store) Prune() {
 		return
 	}
 	safefile.RemoveOlder(filepath.Join(s.Dir, "sessions"), KeepSessions)
+	safefile.RemoveOlder(s.activeDir(), activeWatched)
 	safefile.RemoveOlder(filepath.Join(s.Dir, "cache"), keepCache)
 	safefile.RemoveOlder(filepath.Join(s.Dir, "tool-caches"), KeepSessions)
 	safefile.RemoveOlder(filepath.Join(s.Dir, "tmp"), keepScratch)

@@ -18,6 +18,7 @@ import (
 	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/guardian/page"
 	"guardrails/internal/safefile"
+	"guardrails/internal/state"
 )
 
 // script holds no path of this machine, since a hook may be a tracked file.
@@ -143,6 +144,23 @@ func Uninstall(ctx context.Context, repo *gitrepo.Repo) (path string, removed bo
 	return h.path, true, os.Remove(h.path)
 }
 
+// Track notes where the hook is installed, for guardrails uninstall. A linked worktree may be gone by then, and the main one not.
+func Track(ctx context.Context, repo *gitrepo.Repo, store state.Store) error {
+	err := store.AddFootprint(ctx, repo.Root)
+	if filepath.Base(repo.CommonDir) == ".git" {
+		err = errors.Join(err, store.AddFootprint(ctx, filepath.Dir(repo.CommonDir)))
+	}
+	return err
+}
+
+func pathRecord(repo *gitrepo.Repo) string { return filepath.Join(ledger.Dir(repo), "guardian-path") }
+
+// Remembered is the guardian that the hook runs, or "" for the one on PATH.
+func Remembered(repo *gitrepo.Repo) string {
+	known, _ := os.ReadFile(pathRecord(repo))
+	return string(known)
+}
+
 // Remember records for the hook where guardian is: beside the launcher that started this program, or beside the program.
 func Remember(repo *gitrepo.Repo) error {
 	self, err := os.Executable()
@@ -150,14 +168,14 @@ func Remember(repo *gitrepo.Repo) error {
 		return err
 	}
 	for _, beside := range []string{os.Getenv("GUARDRAILS_LAUNCHER"), self} {
-		program, record := filepath.Join(filepath.Dir(beside), "guardian"), filepath.Join(ledger.Dir(repo), "guardian-path")
+		program := filepath.Join(filepath.Dir(beside), "guardian")
 		if _, err := os.Stat(program); err != nil || !filepath.IsAbs(program) {
 			continue
 		}
-		if known, _ := os.ReadFile(record); string(known) == program {
+		if Remembered(repo) == program {
 			return nil
 		}
-		return safefile.Write(record, []byte(program), safefile.PrivateFile)
+		return safefile.Write(pathRecord(repo), []byte(program), safefile.PrivateFile)
 	}
 	return nil
 }
