@@ -13,7 +13,7 @@ import (
 
 type embedCmd struct {
 	Text     []string `arg:"" help:"The text."`
-	Semantic bool     `xor:"mode" help:"Use the embedding model, and download it (460 MiB) if it is absent. By default it is used if it is there."`
+	Semantic bool     `xor:"mode" help:"Use the embedding model, and download it (213 MiB) if it is absent. By default it is used if it is there."`
 	Hashing  bool     `xor:"mode,model" help:"Hash the words instead. Such vectors know no meaning, and search never uses them."`
 	Model    string   `xor:"model" placeholder:"DIR" help:"Read the model from this folder. Also GUARDIAN_MODEL."`
 	JSON     bool     `help:"Print the vector as JSON, with how it was made."`

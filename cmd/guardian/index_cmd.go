@@ -17,7 +17,7 @@ type indexCmd struct {
 
 // modelFlags choose between words alone and words with meaning.
 type modelFlags struct {
-	Semantic bool   `xor:"mode" help:"Use the embedding model, and download it (460 MiB) if it is absent. By default it is used if it is there."`
+	Semantic bool   `xor:"mode" help:"Use the embedding model, and download it (213 MiB) if it is absent. By default it is used if it is there."`
 	Lexical  bool   `xor:"mode,model" help:"Do without the model."`
 	Model    string `xor:"model" placeholder:"DIR" help:"Read the model from this folder. Also GUARDIAN_MODEL."`
 }

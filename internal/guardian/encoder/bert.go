@@ -9,40 +9,50 @@ import (
 
 type bert struct {
 	config
-	words, positions, segment []float32
-	norm                      affine
-	layers                    []layer
+	words, positions tensor
+	segment          []float32
+	norm             norm
+	layers           []layer
 }
 
-// affine is a dense layer, with one row of weights for each output, or the scale and shift of a normalisation.
-type affine struct{ weight, bias []float32 }
+// dense has one row of weights for each output.
+type dense struct {
+	weight tensor
+	bias   []float32
+}
+
+type norm struct{ scale, shift []float32 }
 
 type layer struct {
-	query, key, value, merge, mergeNorm, expand, reduce, reduceNorm affine
+	query, key, value, merge, expand, reduce dense
+	mergeNorm, reduceNorm                    norm
 }
 
 func newBert(c config, w *weights) (*bert, error) {
-	read := func(name string, inputs, outputs int) affine {
-		return affine{w.tensor(name+".weight", inputs*outputs, false), w.tensor(name+".bias", outputs, false)}
+	readDense := func(name string, inputs, outputs int) dense {
+		return dense{w.tensor(name+".weight", inputs*outputs, false), w.vector(name+".bias", outputs, false)}
+	}
+	readNorm := func(name string) norm {
+		return norm{w.vector(name+"LayerNorm.weight", c.Width, false), w.vector(name+"LayerNorm.bias", c.Width, false)}
 	}
 	b := &bert{
 		config:    c,
 		words:     w.tensor("embeddings.word_embeddings.weight", c.Vocabulary*c.Width, false),
 		positions: w.tensor("embeddings.position_embeddings.weight", c.Positions*c.Width, false),
-		segment:   w.tensor("embeddings.token_type_embeddings.weight", c.Width, true),
-		norm:      read("embeddings.LayerNorm", 1, c.Width),
+		segment:   w.vector("embeddings.token_type_embeddings.weight", c.Width, true),
+		norm:      readNorm("embeddings."),
 	}
 	for i := 0; i < c.Layers && w.err == nil; i++ {
 		at := fmt.Sprintf("encoder.layer.%d.", i)
 		b.layers = append(b.layers, layer{
-			query:      read(at+"attention.self.query", c.Width, c.Width),
-			key:        read(at+"attention.self.key", c.Width, c.Width),
-			value:      read(at+"attention.self.value", c.Width, c.Width),
-			merge:      read(at+"attention.output.dense", c.Width, c.Width),
-			mergeNorm:  read(at+"attention.output.LayerNorm", 1, c.Width),
-			expand:     read(at+"intermediate.dense", c.Width, c.Inner),
-			reduce:     read(at+"output.dense", c.Inner, c.Width),
-			reduceNorm: read(at+"output.LayerNorm", 1, c.Width),
+			query:      readDense(at+"attention.self.query", c.Width, c.Width),
+			key:        readDense(at+"attention.self.key", c.Width, c.Width),
+			value:      readDense(at+"attention.self.value", c.Width, c.Width),
+			merge:      readDense(at+"attention.output.dense", c.Width, c.Width),
+			mergeNorm:  readNorm(at + "attention.output."),
+			expand:     readDense(at+"intermediate.dense", c.Width, c.Inner),
+			reduce:     readDense(at+"output.dense", c.Inner, c.Width),
+			reduceNorm: readNorm(at + "output."),
 		})
 	}
 	return b, w.err
@@ -64,15 +74,19 @@ func (b *bert) encode(ids []int32) []float32 {
 	state, inner := newMatrix(n, b.Width), newMatrix(n, b.Inner)
 	query, key, value, out := newMatrix(n, b.Width), newMatrix(n, b.Width), newMatrix(n, b.Width), newMatrix(n, b.Width)
 	for t, id := range ids {
-		f32.Add(state[t], b.words[int(id)*b.Width:], b.positions[t*b.Width:])
-		copy(out[t], b.segment)
+		b.words.read(state[t], int(id)*b.Width)
+		b.positions.read(out[t], (b.firstPosition()+t)*b.Width)
+		f32.Add(out[t], out[t], b.segment)
 	}
 	b.addAndNormalize(state, out, b.norm)
 	block := make([]float32, max(blockSize, 4*b.Inner, 4*b.Width))
-	for _, l := range b.layers {
-		l.query.apply(query, state, block)
+	for i, l := range b.layers {
 		l.key.apply(key, state, block)
 		l.value.apply(value, state, block)
+		if b.FirstToken && i == len(b.layers)-1 { // the other tokens have had their say
+			state, inner, query, out = state[:1], inner[:1], query[:1], out[:1]
+		}
+		l.query.apply(query, state, block)
 		attend(query, key, value, b.Heads)
 		l.merge.apply(out, query, block)
 		b.addAndNormalize(state, out, l.mergeNorm)
@@ -92,8 +106,8 @@ func (b *bert) encode(ids []int32) []float32 {
 // blockSize is how many weights stay in a first-level cache beside a token's row.
 const blockSize = 6144
 
-// apply runs all tokens past one block of weights at a time. The copy aligns the block, which the file does not.
-func (a affine) apply(out, in matrix, block []float32) {
+// apply runs all tokens past one block of weights at a time. Reading it widens and aligns the block.
+func (a dense) apply(out, in matrix, block []float32) {
 	width := len(in[0])
 	rows := make(matrix, max(blockSize/width&^3, 4)) // the kernel takes four rows at once
 	for i := range rows {
@@ -101,7 +115,7 @@ func (a affine) apply(out, in matrix, block []float32) {
 	}
 	for first := 0; first < len(a.bias); first += len(rows) {
 		count := min(len(rows), len(a.bias)-first)
-		copy(block, a.weight[first*width:(first+count)*width])
+		a.weight.read(block[:count*width], first*width)
 		for t, token := range in {
 			f32.DotProductBatch(out[t][first:first+count], rows[:count], token)
 		}
@@ -113,7 +127,7 @@ func (a affine) apply(out, in matrix, block []float32) {
 
 // attend replaces each query with the values that it attends to.
 func attend(query, key, value matrix, heads int) {
-	n, size := len(query), len(query[0])/heads
+	n, size := len(key), len(query[0])/heads
 	keys, columns, scores := newMatrix(n, size), newMatrix(size, n), make([]float32, n)
 	scale := float32(1 / math.Sqrt(float64(size)))
 	for at := 0; at < heads*size; at += size {
@@ -149,12 +163,12 @@ func gelu(m matrix, scratch []float32) {
 	}
 }
 
-func (b *bert) addAndNormalize(state, update matrix, norm affine) {
+func (b *bert) addAndNormalize(state, update matrix, n norm) {
 	for t, row := range state {
 		f32.Add(row, row, update[t])
 		f32.AddScalar(row, row, -f32.Mean(row))
 		variance := f32.SumOfSquares(row) / float32(len(row))
 		f32.Scale(row, row, float32(1/math.Sqrt(float64(variance+b.Epsilon))))
-		f32.FMA(row, row, norm.weight, norm.bias)
+		f32.FMA(row, row, n.scale, n.shift)
 	}
 }

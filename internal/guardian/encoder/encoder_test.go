@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -35,6 +34,30 @@ func TestSynonymsAreNear(t *testing.T) {
 	assert.Equal(t, []int32{0, 6, 5, 4, 3, 2}, model.tokenizer.encode(" car.\n\xffxyz", 128), "unknown characters fuse")
 	assert.Len(t, model.tokenizer.encode(strings.Repeat("car ", 1<<20), 128), 128)
 	assert.NotEqual(t, model.ID, load(t, tiny.Write(t, "car", "automobile dog"), t.TempDir()).ID)
+}
+
+func TestPoolingIsReadFromTheFolder(t *testing.T) {
+	dir := tiny.Write(t, "car", "dog")
+	byMean := load(t, dir, t.TempDir())
+	edit(t, filepath.Join(dir, poolingFile), func([]byte) []byte {
+		return []byte(`{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}`)
+	})
+	byFirst := load(t, dir, t.TempDir())
+	assert.Equal(t, byFirst.Embed("car"), byFirst.Embed("dog"), "in this model the first token attends to nothing")
+	assert.NotEqual(t, byMean.ID, byFirst.ID)
+
+	require.NoError(t, os.Remove(filepath.Join(dir, poolingFile)))
+	assert.Equal(t, byMean.ID, load(t, dir, t.TempDir()).ID)
+	edit(t, filepath.Join(dir, "config.json"), func(data []byte) []byte { return bytes.Replace(data, []byte("bert"), []byte("xlm-roberta"), 1) })
+	_, err := Load(dir, t.TempDir())
+	assert.ErrorContains(t, err, "1_Pooling", "a guess would give wrong vectors")
+}
+
+func TestBrainFloatsAreWidened(t *testing.T) {
+	brain := append(make([]int16, len(zeros)), 0x3f80, -0x3fe0)
+	got := make([]float32, len(brain)-1)
+	tensor{brain: brain}.read(got, 1)
+	assert.Equal(t, []float32{0, 1, -2.5}, got[len(got)-3:])
 }
 
 func TestADamagedVocabularyCacheIsCompiledAgain(t *testing.T) {
@@ -65,10 +88,11 @@ func TestAnUnusableModelIsNamed(t *testing.T) {
 		{"config.json", replace("bert", "mpnet"), "only bert"},
 		{"config.json", replace(`heads":2`, `heads":3`), "do not fit"},
 		{"config.json", replace(`layers":1`, `layers":2`), "has no encoder.layer.1"},
+		{poolingFile, replace("true", "false"), "only pooling by"},
 		{"config.json", replace("{", "["), "config.json: invalid"},
 		{"model.safetensors", func(data []byte) []byte { return data[:len(data)-4] }, "cut short"},
 		{"model.safetensors", func([]byte) []byte { return []byte("version https://git-lfs") }, "LFS pointer"},
-		{"model.safetensors", replace("F32", "F16"), "32-bit floats"},
+		{"model.safetensors", replace("F32", "F16"), "float32 or bfloat16"},
 		{"model.safetensors", replace("{", "["), "safetensors: invalid"},
 		{"tokenizer.json", replace("unk_id", "unk_token"), "only a Unigram"},
 		{"tokenizer.json", replace("{", "["), "tokenizer.json: invalid"},
@@ -89,8 +113,9 @@ func TestDownloadVerifiesAndResumes(t *testing.T) {
 	dir := tiny.Write(t, "car")
 	var fault, resumedAt atomic.Value
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		assert.Equal(t, "/maker/tiny/resolve/0123456789", path.Dir(r.URL.Path))
-		data, _ := os.ReadFile(filepath.Join(dir, path.Base(r.URL.Path)))
+		name, pinned := strings.CutPrefix(r.URL.Path, "/maker/tiny/resolve/0123456789/")
+		assert.True(t, pinned, r.URL.Path)
+		data, _ := os.ReadFile(filepath.Join(dir, name))
 		switch fault.Load() {
 		case "refuse":
 			w.WriteHeader(http.StatusForbidden)
@@ -101,12 +126,12 @@ func TestDownloadVerifiesAndResumes(t *testing.T) {
 			_, _ = w.Write(data[:100])
 		default:
 			resumedAt.CompareAndSwap(nil, r.Header.Get("Range"))
-			http.ServeFile(w, r, filepath.Join(dir, path.Base(r.URL.Path)))
+			http.ServeFile(w, r, filepath.Join(dir, name))
 		}
 	}))
 	defer hub.Close()
 	source := Source{Pin: Pin{Name: "maker/tiny", Revision: "0123456789"}, Cache: t.TempDir(), Endpoint: hub.URL, Offline: true}
-	for _, name := range []string{"model.safetensors", "config.json", "tokenizer.json"} {
+	for _, name := range []string{"model.safetensors", "config.json", "tokenizer.json", poolingFile} {
 		data, _ := os.ReadFile(filepath.Join(dir, name))
 		source.Pin.Files = append(source.Pin.Files, File{name, fmt.Sprintf("%x", sha256.Sum256(data)), int64(len(data))})
 	}

@@ -32,10 +32,11 @@ type File struct {
 
 // Default is the model that is used unless the user names a folder.
 func Default() Pin {
-	return Pin{"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", []File{
-		{"config.json", "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e", 645},
-		{"tokenizer.json", "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8", 9081518},
-		{"model.safetensors", "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b", 470641600},
+	return Pin{"ibm-granite/granite-embedding-107m-multilingual", "d6cffd338414d6a1c1f5decfad5fec62eebc90d5", []File{
+		{"config.json", "aa3b6a5d1d6efeacdb844fb8ba773556463af2195003ad5e70a6f014d11be9cf", 697},
+		{poolingFile, "7fae3727656cff4a760964a58f1e4b31695c97c75d2e26346df32a87d494bbca", 191},
+		{"tokenizer.json", "7fc9e475f2ac473f070052d92b0c46ec2b91d9cd672935feb6fd837a65d33f78", 9081382},
+		{"model.safetensors", "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283", 214000232},
 	}}
 }
 
@@ -117,6 +118,9 @@ func (s Source) Download(ctx context.Context, progress Progress) error {
 
 func (s Source) fetch(ctx context.Context, f File, report func(size int64)) error {
 	target := filepath.Join(s.home(), f.Name)
+	if err := os.MkdirAll(filepath.Dir(target), safefile.PrivateDir); err != nil {
+		return err
+	}
 	partial, err := os.OpenFile(target+".partial", os.O_RDWR|os.O_CREATE, safefile.PrivateFile)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 )
 
-// Model is a BERT encoder with a Unigram tokenizer and mean pooling. It is safe for concurrent use.
+// Model is a BERT or XLM-RoBERTa encoder with a Unigram tokenizer. It is safe for concurrent use.
 type Model struct {
 	// ID differs between models whose vectors cannot be compared.
 	ID        string
@@ -31,7 +31,18 @@ type config struct {
 	Positions    int     `json:"max_position_embeddings"`
 	Vocabulary   int     `json:"vocab_size"`
 	Epsilon      float32 `json:"layer_norm_eps"`
-	SequenceSize int     `json:"max_seq_length"` // from sentence_bert_config.json
+	Padding      int     `json:"pad_token_id"`
+	SequenceSize int     `json:"max_seq_length"`         // from sentence_bert_config.json
+	FirstToken   bool    `json:"pooling_mode_cls_token"` // from 1_Pooling/config.json, as is the next
+	Mean         bool    `json:"pooling_mode_mean_tokens"`
+}
+
+// firstPosition is not 0 in RoBERTa, which counts on from its padding token.
+func (c config) firstPosition() int {
+	if c.Type == "xlm-roberta" {
+		return c.Padding + 1
+	}
+	return 0
 }
 
 // Load opens the model in a folder. The weights are mapped, so only those that are used are ever read.
@@ -49,7 +60,7 @@ func (m *Model) load(cache string) error {
 	if err != nil {
 		return err
 	}
-	m.maxTokens = min(c.SequenceSize, c.Positions)
+	m.maxTokens = min(c.SequenceSize, c.Positions-c.firstPosition())
 	if m.weights, err = openWeights(filepath.Join(m.Dir, "model.safetensors")); err != nil {
 		return err
 	}
@@ -62,15 +73,18 @@ func (m *Model) load(cache string) error {
 	if len(m.tokenizer.IDs) > c.Vocabulary {
 		return errors.New("tokenizer.json has more tokens than the model")
 	}
-	m.ID = m.weights.fingerprint()
+	m.ID = m.weights.fingerprint(c)
 	return nil
 }
 
+const poolingFile = "1_Pooling/config.json"
+
 func readConfig(dir string) (config, error) {
-	c := config{SequenceSize: 128}
-	for _, name := range []string{"config.json", "sentence_bert_config.json"} {
+	c := config{SequenceSize: 512, Mean: true}
+	for _, name := range []string{"config.json", "sentence_bert_config.json", poolingFile} {
 		data, err := os.ReadFile(filepath.Join(dir, name))
-		if name != "config.json" && errors.Is(err, fs.ErrNotExist) {
+		// A BERT without these files is pooled by the mean, as in sentence-transformers. For XLM-RoBERTa that guess is often wrong.
+		if errors.Is(err, fs.ErrNotExist) && (name == "sentence_bert_config.json" || name == poolingFile && c.Type != "xlm-roberta") {
 			continue
 		}
 		if err != nil {
@@ -80,10 +94,13 @@ func readConfig(dir string) (config, error) {
 			return c, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if c.Type != "bert" || c.Activation != "gelu" {
-		return c, fmt.Errorf("config.json: it is %q with %q, and only bert with gelu is supported", c.Type, c.Activation)
+	if c.Type != "bert" && c.Type != "xlm-roberta" || c.Activation != "gelu" {
+		return c, fmt.Errorf("config.json: it is %q with %q, and only bert and xlm-roberta with gelu are supported", c.Type, c.Activation)
 	}
-	if min(c.Width, c.Inner, c.Heads, c.Layers, c.Vocabulary) < 1 || min(c.Positions, c.SequenceSize) < 3 || c.Width%c.Heads != 0 {
+	if c.FirstToken == c.Mean {
+		return c, errors.New(poolingFile + ": only pooling by the first token or by the mean is supported")
+	}
+	if min(c.Width, c.Inner, c.Heads, c.Layers, c.Vocabulary) < 1 || c.firstPosition() < 0 || min(c.Positions-c.firstPosition(), c.SequenceSize) < 3 || c.Width%c.Heads != 0 {
 		return c, errors.New("config.json: its sizes do not fit together")
 	}
 	return c, nil

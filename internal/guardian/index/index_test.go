@@ -229,18 +229,25 @@ func TestMeaningFindsWhatWordsMiss(t *testing.T) {
 	f := newFixture(t, "wiki/a.md", "# A\n\n## One\nthe hound\n\n## Two\nthe hound", "wiki/b.md", "# B\n\n## One\nnothing\n\n## Two\nthe automobile", "wiki/c.md", "`my_flag`")
 	f.useModel()
 	assert.Empty(t, f.paths("carro"), "a search does not start embedding by itself")
-	assert.Equal(t, 8, f.rebuild().Embedded)
+	assert.Equal(t, 10, f.rebuild().Embedded)
 	assert.Equal(t, "wiki/b.md:7  B > Two\n  the automobile\n", f.hits("carro")[0].String())
 	assert.Equal(t, "wiki/c.md", f.paths("car automobile my_flag")[0], "an identifier beats meaning")
 	assert.Empty(t, f.paths(" "))
 
 	f.write("wiki/a.md", "# A\n\nNew.\n\n## One\nthe hound\n\n## Two\nthe hound")
-	assert.Equal(t, 1, f.rebuild().Embedded, "only the new passage")
+	assert.Equal(t, 2, f.rebuild().Embedded, "only the new passage, and the page's opening")
 	require.NoError(t, os.Rename(f.repo.Abs("wiki/a.md"), f.repo.Abs("wiki/moved.md")))
 	assert.Zero(t, f.rebuild().Embedded)
 	f.write("wiki/new.md", "car")
-	assert.Equal(t, "wiki/new.md", f.paths("carro")[0], "a search embeds a small change")
+	assert.Contains(t, f.paths("carro")[:2], "wiki/new.md", "a search embeds a small change")
 	assert.Empty(t, f.notes)
+}
+
+func TestAPageAboutTheQuestionBeatsOneThatMentionsIt(t *testing.T) {
+	f := newFixture(t, "wiki/a.md", "## One\nhound hound\n\n## Two\nautomobile", "wiki/b.md", "## One\nautomobile")
+	f.useModel()
+	f.rebuild()
+	assert.Equal(t, []string{"wiki/b.md", "wiki/a.md"}, f.paths("carro"))
 }
 
 func TestEmbeddingResumesAndSearchWorksMeanwhile(t *testing.T) {

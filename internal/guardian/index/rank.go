@@ -40,7 +40,7 @@ type candidate struct {
 
 	bm25, coverage               float64
 	byWords, byMeaning, byLetter match
-	nearest, cosines             float64 // the best and the sum, the title's included
+	nearest, opening             float64 // cosines: of the best passage or the title, and of the page's opening
 	vectors, literals            int
 	wordVote, meaningVote        float64
 }
@@ -82,9 +82,9 @@ func (r *ranker) rank(limit int) ([]*candidate, error) {
 		bestPage, bestPassage = max(bestPage, c.bm25), max(bestPassage, c.byWords.score)
 	}
 	for place, c := range sortBy(func(c *candidate) float64 { return c.bm25/bestPage + c.byWords.score/bestPassage }) {
-		// A page with less than half of the query has less say, as when the question is in another language.
+		// Words have as much say as the page has of the query, so little for a paraphrase or another language.
 		if c.wordVote = vote(place); c.vectors > 0 {
-			c.wordVote *= min(1, 2*c.coverage)
+			c.wordVote *= c.coverage
 		} else {
 			c.meaningVote = c.wordVote // a page that awaits its vectors must not fall behind for that
 		}
@@ -93,7 +93,7 @@ func (r *ranker) rank(limit int) ([]*candidate, error) {
 		if c.vectors == 0 {
 			return 0
 		}
-		return 3 + c.nearest + c.cosines/float64(c.vectors) // above 0 whatever the cosines
+		return 3 + cmp.Or(c.nearest, c.opening) + cmp.Or(c.opening, c.nearest) // above 0 whatever the cosines
 	}) {
 		c.meaningVote = vote(place)
 	}
@@ -204,8 +204,11 @@ func (r *ranker) scoreMeaning() error {
 	return r.visit("SELECT page, passage, vector FROM meanings m CROSS JOIN vectors v ON v.model = ? AND v.sha256 = m.sha256", r.model,
 		[]any{&passage, &vector}, func(c *candidate) {
 			similarity := cosine(r.vector, vector)
-			c.nearest, c.cosines, c.vectors = max(c.nearest, similarity), c.cosines+similarity, c.vectors+1
-			if passage != 0 {
+			if c.vectors++; passage == openingMeaning {
+				c.opening = similarity
+				return
+			}
+			if c.nearest = max(c.nearest, similarity); passage != titleMeaning {
 				c.byMeaning.offer(passage, similarity)
 			}
 		})

@@ -119,13 +119,20 @@ func (s *store) update(tx *batch, old, e entry, summary *Summary) entry {
 	return e
 }
 
+// These stand in place of a passage's id for what the model reads of a page itself.
+const (
+	titleMeaning   = 0
+	openingMeaning = -1
+)
+
 func (b *batch) insert(e entry, doc passage.Document) {
 	mean := func(passage int64, text string) {
 		sum := sha256.Sum256([]byte(text))
 		b.run("INSERT INTO meanings VALUES (?, ?, ?, ?)", e.id, passage, sum[:], text)
 	}
 	b.run("DELETE FROM complete")
-	mean(0, doc.Names())
+	mean(titleMeaning, doc.Names())
+	mean(openingMeaning, doc.Opening())
 	title := words.Searchable(doc.Title)
 	var headings []string
 	body := []string{words.Searchable(doc.Fields + " " + e.path)}
@@ -136,8 +143,7 @@ func (b *batch) insert(e entry, doc passage.Document) {
 		if p.Prose != "" {
 			mean(id, doc.Meaning(p))
 		}
-		own := p.Heading[strings.LastIndex(p.Heading, passage.HeadingSeparator)+1:]
-		headings, body = append(headings, words.Searchable(own)), append(body, text)
+		headings, body = append(headings, words.Searchable(p.OwnHeading())), append(body, text)
 	}
 	names := doc.Names() + " " + strings.Join(doc.Tags, " ")
 	if e.kind == VaultPage { // Obsidian calls a note by its file's name

@@ -12,7 +12,7 @@ CREATE TABLE pages (
 CREATE TABLE passages (id INTEGER PRIMARY KEY, page INTEGER NOT NULL, line INTEGER NOT NULL, heading TEXT NOT NULL, text TEXT NOT NULL);
 CREATE INDEX passages_by_page ON passages (page);
 
--- What the model reads. Passage 0 stands for the page's title.
+-- What the model reads. Passage 0 stands for the page's title, and -1 for its opening.
 CREATE TABLE meanings (page INTEGER NOT NULL, passage INTEGER NOT NULL, sha256 BLOB NOT NULL, text TEXT NOT NULL);
 CREATE INDEX meanings_by_page ON meanings (page, passage, sha256);
 CREATE TABLE vectors (model TEXT NOT NULL, sha256 BLOB NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (model, sha256)) WITHOUT ROWID;

@@ -110,7 +110,7 @@ func (x *Index) Search(ctx context.Context, q Query, report Reporter) (results R
 }
 
 // onTheWay is how many passages a search embeds by itself, as after an edit: about half a second's work.
-const onTheWay = 8
+const onTheWay = 16
 
 // modelFor returns the model if the search is to use it.
 func (s *store) modelFor(ctx context.Context, mode Mode) (*encoder.Model, error) {

@@ -45,7 +45,7 @@ type meaning struct {
 	text           string
 }
 
-// pending lists them with the titles first, since those give the most for their cost.
+// pending lists them with the titles and openings first, since those give the most for their cost.
 func (s *store) pending(model *encoder.Model) (all []meaning, err error) {
 	var complete bool
 	if err := s.db.QueryRow("SELECT EXISTS (SELECT 1 FROM complete WHERE model = ?)", model.ID).Scan(&complete); complete || err != nil {

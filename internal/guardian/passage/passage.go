@@ -28,11 +28,11 @@ type Passage struct {
 	Prose string
 }
 
-// A passage's prose fits the model's window of 128 tokens beside its title. Code may make it longer.
 const (
-	maxProse = 480
-	maxText  = 1500
-	maxLabel = 200
+	maxProse   = 480 // about 100 tokens, which keeps a passage to one point. Code may make it longer
+	maxText    = 1500
+	maxLabel   = 200
+	maxOpening = 2000 // about the model's window of 512 tokens
 )
 
 // HeadingSeparator joins a heading to the one above it.
@@ -126,7 +126,7 @@ func paragraph(lines []line) (prose, text int) {
 }
 
 func (s *splitter) fits(prose, text int) bool {
-	// A short lead-in belongs with what follows, though the end of that may then miss the window.
+	// A short lead-in belongs with what follows.
 	return !s.hasBody || len(s.open.Text)+text <= maxText && (prose == 0 || len(s.open.Prose) < maxProse/5 || len(s.open.Prose)+prose <= maxProse)
 }
 
@@ -177,10 +177,32 @@ func (s *splitter) flush() {
 // Meaning is what the model reads for a passage: where it stands, and its prose.
 func (d Document) Meaning(p Passage) string {
 	parts := []string{d.Title}
-	if headings := strings.Split(p.Heading, HeadingSeparator); p.Heading != "" {
-		parts = append(parts, headings[len(headings)-1])
+	if p.Heading != "" {
+		parts = append(parts, p.OwnHeading())
 	}
 	return strings.TrimSpace(strings.Join(parts, ". ") + ". " + p.Prose)
+}
+
+// OwnHeading is the heading without those above it.
+func (p Passage) OwnHeading() string {
+	headings := strings.Split(p.Heading, HeadingSeparator)
+	return headings[len(headings)-1]
+}
+
+// Opening is what the model reads for the page as a whole: as much of its prose as it can take in at once.
+func (d Document) Opening() string {
+	var text, heading string
+	for _, p := range d.Passages {
+		if p.Prose == "" || len(text) >= maxOpening {
+			continue
+		}
+		if own := p.OwnHeading(); own != heading && own != "" {
+			text += own + ". "
+		}
+		text, heading = text+p.Prose+" ", p.OwnHeading()
+	}
+	// A claim or a handoff may be all front matter.
+	return strings.TrimSpace(clip(d.Title+". "+cmp.Or(text, page.OneLine(d.Fields)), maxOpening))
 }
 
 // Names is all that a page is called by.

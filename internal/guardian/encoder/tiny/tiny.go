@@ -67,8 +67,9 @@ func Write(t *testing.T, groups ...string) string {
 	}
 	dir, header := t.TempDir(), encode(table)
 	for name, content := range map[string][]byte{
-		"model.safetensors": slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header, data),
-		"tokenizer.json":    encode(object{"model": object{"unk_id": 3, "vocab": vocabulary}}),
+		"model.safetensors":     slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header, data),
+		"tokenizer.json":        encode(object{"model": object{"unk_id": 3, "vocab": vocabulary}}),
+		"1_Pooling/config.json": encode(object{"pooling_mode_mean_tokens": true}),
 		"config.json": encode(object{
 			"model_type": "bert", "hidden_act": "gelu", "hidden_size": Width, "intermediate_size": Width, "num_attention_heads": 2,
 			"num_hidden_layers": 1, "max_position_embeddings": positions, "vocab_size": len(vocabulary), "layer_norm_eps": 1e-6,
