@@ -54,10 +54,12 @@ func (t *target) flags() testFlags { return sortFlags(t.Tools.Getenv("GOFLAGS"),
 // outcome is how one run of the binary ended.
 type outcome struct {
 	usage
-	passed bool
-	output []byte
-	sites  []int // with no mutant active, those that ran
-	limit  Cause // the one that it hit, if any
+	passed  bool
+	output  []byte
+	sites   []int // with no mutant active, those that ran
+	skipped []string
+	limit   Cause // the one that it hit, if any
+	failed  bool  // a test that was to be cut short was seen to have failed
 }
 
 // attempt is one run of the binary.
@@ -65,9 +67,14 @@ type attempt struct {
 	args   []string
 	mutant *trial // or nil
 	limits usage
+	// cutShort ends a test soon after its first failed check.
+	cutShort bool
 	// inspect, if set, sees the working folder before it is tidied.
 	inspect func(dir string)
 }
+
+// overtime is how many times its limit on the clock a process may take while it is still getting work done.
+const overtime = 4
 
 // run returns an error only if the run says nothing about the code, as when the budget ran out.
 func (b *binary) run(ctx context.Context, w *workspace, a attempt) (outcome, error) {
@@ -80,24 +87,21 @@ func (b *binary) run(ctx context.Context, w *workspace, a attempt) (outcome, err
 	budgetEnd, _ := ctx.Deadline()
 	// The probe ends a process at its limit. These seconds later we do, or it does if we are gone.
 	const grace = 2 * time.Second
-	deadline, killAt := budgetEnd.Add(grace), budgetEnd
-	if a.limits.wall > 0 {
-		deadline, killAt = started.Add(a.limits.wall), started.Add(a.limits.wall+grace)
+	deadline, cutOff := budgetEnd.Add(grace), budgetEnd.Add(grace)
+	if a.limits.Wall > 0 {
+		deadline, cutOff = started.Add(a.limits.Wall), started.Add(overtime*a.limits.Wall)
 	}
-	limited, cancel := context.WithDeadline(ctx, killAt)
+	limited, cancel := context.WithDeadline(ctx, cutOff.Add(grace))
 	defer cancel()
-	number, site, logPath := 0, 0, w.dir+".log"
-	if a.mutant != nil {
-		number, site = a.mutant.number, a.mutant.site
-	}
+	logPath := w.dir + ".log"
 	out, err := b.Tools.Run(limited, toolmgr.Command{
 		Path: b.path, Dir: dir, Args: slices.Concat([]string{"-test.paniconexit0"}, a.args, b.flags.run),
 		Env: []string{
-			probeOrders(number, site, deadline, a.limits, logPath), "TMPDIR=" + w.temp,
+			a.orders(deadline, cutOff, logPath), "TMPDIR=" + w.temp,
 			"GORACE=" + strings.TrimSpace("atexit_sleep_ms=0 "+b.Tools.Getenv("GORACE")),
 		},
 	})
-	o := outcome{usage: usage{wall: time.Since(started)}, passed: err == nil && out.ExitCode == 0, output: append(out.Stdout, out.Stderr...)}
+	o := outcome{usage: usage{Wall: time.Since(started)}, passed: err == nil && out.ExitCode == 0, output: append(out.Stdout, out.Stderr...)}
 	o.readProbeLog(logPath)
 	if a.inspect != nil {
 		a.inspect(dir)

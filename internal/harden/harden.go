@@ -47,8 +47,10 @@ type session struct {
 	env      modules.Env
 	files    []string
 	packages map[string]*target
-	scratch  string
-	crew     crew
+	// sourcesByFolder is filled when first needed.
+	sourcesByFolder map[string][]string
+	scratch         string
+	crew            crew
 	// unbudgeted ends only when the user interrupts.
 	unbudgeted context.Context
 	result     *Result
@@ -133,11 +135,12 @@ func (s *session) mutateAll(ctx context.Context, targets []*target) error {
 	for _, t := range targets {
 		mutants, err := t.mutate(ctx)
 		if isLate(err) && !slices.ContainsFunc(mutants, func(m Mutant) bool { return m.Status != NotRun }) {
-			err = &Problem{Text: "the budget ran out before any of its mutants was tried; run again, or raise --budget"}
+			err = &Problem{Text: "the budget ran out before any of its mutants was tried; run again to go on, or raise --budget"}
 		}
 		if _, fatal := s.report(t, err); fatal != nil {
 			return fatal
 		}
+		t.pointElsewhere(mutants)
 		s.result.Mutants = append(s.result.Mutants, mutants...)
 	}
 	return nil

@@ -16,35 +16,35 @@ type trial struct {
 	number, site int
 	key          string   // the same for as long as its function is
 	formerKiller []string // from before a change
+	// cleared has the fingerprints of the batches that have passed with it, in this run or an earlier one.
+	cleared []string
 }
 
 // judge runs the tests on mutants.
 type judge struct {
 	*baseline
 	parallel bool
+	odds     odds
 
 	mu sync.Mutex
-	// kills counts them by site or function, and test.
-	kills map[killer]int
-	// controls has, by the tests' names, whether they pass together, and how many mutants they have caught.
+	// controls has, by the tests' names, whether they pass with no mutant, and how many mutants they have caught.
 	controls map[string]*control
 }
 
-type killer struct {
-	site           int
-	function, test string
-}
-
 type control struct {
-	catches  int
-	together func() (outcome, error)
+	catches int
+	clean   func() (outcome, error)
 }
 
 // cheapSuite is where a survivor is worth the whole suite, in case the mutant spoils state for a test that never runs it.
 const cheapSuite = 100 * time.Millisecond
 
-func newJudge(base *baseline, workers crew) *judge {
-	return &judge{baseline: base, parallel: len(workers) > 1, kills: map[killer]int{}, controls: map[string]*control{}}
+func newJudge(base *baseline, workers crew, trials []*trial) *judge {
+	j := &judge{baseline: base, parallel: len(workers) > 1, odds: odds{tallies: map[matchUp]tally{}}, controls: map[string]*control{}}
+	for _, t := range trials {
+		j.odds.learn(t, t.formerKiller, true)
+	}
+	return j
 }
 
 func (j *judge) decide(ctx context.Context, w *workspace, t *trial) (Verdict, error) {
@@ -56,6 +56,7 @@ func (j *judge) decide(ctx context.Context, w *workspace, t *trial) (Verdict, er
 			return Verdict{}, err
 		}
 		if ran.passed {
+			j.clear(t, tests)
 			continue
 		}
 		if fair, err := j.confirm(ctx, w, tests, ran); err != nil {
@@ -68,34 +69,35 @@ func (j *judge) decide(ctx context.Context, w *workspace, t *trial) (Verdict, er
 	return Verdict{Status: Survived, Tests: j.testsOf(t.site)}, nil
 }
 
-// stages puts first the test that is likeliest to catch the mutant for its cost, and the rest in ever larger batches.
-func (j *judge) stages(t *trial) (stages []*batch) {
-	pending := slices.Clone(j.covering[t.site])
-	cost := map[*batch]float64{}
-	j.mu.Lock()
-	for _, b := range pending {
-		odds := 1
-		for _, test := range b.tests {
-			if odds += 16*j.kills[killer{site: t.site, test: test}] + 2*j.kills[killer{function: t.Function, test: test}]; slices.Contains(t.formerKiller, test) {
-				odds += 1000
-			}
+// pending lists the batches that have yet to meet the mutant, first those likeliest to catch it for their cost.
+func (j *judge) pending(t *trial) (pending []*batch) {
+	cleared, cost := t.cleared, map[*batch]float64{}
+	t.cleared = nil
+	for _, tests := range j.covering[t.site] {
+		if slices.Contains(cleared, tests.RestsOn) {
+			t.cleared = append(t.cleared, tests.RestsOn)
+		} else {
+			pending, cost[tests] = append(pending, tests), float64(tests.Wall)/j.odds.of(t, tests.Tests)
 		}
-		cost[b] = float64(b.wall) / float64(odds)
 	}
-	j.mu.Unlock()
 	slices.SortStableFunc(pending, func(a, b *batch) int { return cmp.Compare(cost[a], cost[b]) })
+	return pending
+}
 
-	needsWhole := j.ordered || len(pending) == 0 || j.whole.wall < cheapSuite
-	if j.whole.wall < 3*j.startUp {
-		pending = nil
+// stages has the likeliest killer alone, and the rest in batches that grow until starting one hardly counts.
+func (j *judge) stages(t *trial) (stages []*batch) {
+	pending := j.pending(t)
+	if len(j.covering[t.site]) == 0 || j.whole.Wall < 3*j.startUp {
+		return []*batch{j.whole}
 	}
-	for room := time.Duration(0); len(pending) > 0; room = 4 * max(room, 2*j.startUp, stages[0].wall) {
-		count, spent := 1, pending[0].wall
-		for ; count < len(pending) && room > 0 && spent+pending[count].wall-j.startUp <= room; count++ {
-			spent += max(pending[count].wall-j.startUp, 0)
+	needsWhole := j.ordered || j.whole.Wall < cheapSuite
+	for room := time.Duration(0); len(pending) > 0; room = min(4*max(room, 2*j.startUp), 32*j.startUp) {
+		count, spent := 1, pending[0].Wall
+		for ; count < len(pending) && room > 0 && spent+pending[count].Wall-j.startUp <= room; count++ {
+			spent += max(pending[count].Wall-j.startUp, 0)
 		}
 		next := j.merge(pending[:count])
-		if next.whole || needsWhole && len(stages) > 0 && j.whole.wall < room {
+		if next.Whole || needsWhole && j.whole.Wall < room {
 			return append(stages, j.whole)
 		}
 		stages, pending = append(stages, next), pending[count:]
@@ -106,21 +108,24 @@ func (j *judge) stages(t *trial) (stages []*batch) {
 	return stages
 }
 
-// try gives a mutant that ran out of time another go if the machine has become slower since the baseline.
+// try gives a mutant that ran out of time another go if its tests have become slower since they were measured.
 func (j *judge) try(ctx context.Context, w *workspace, t *trial, tests *batch) (outcome, error) {
-	ran, err := j.run(ctx, w, attempt{args: tests.args(), mutant: t, limits: tests.limits()})
-	if err != nil || ran.passed || ran.limit != Hang {
+	withMutant := attempt{args: tests.args(), mutant: t, limits: tests.limits(), cutShort: len(tests.Tests) == 1 && tests.Wall > cheapSuite}
+	ran, err := j.run(ctx, w, withMutant)
+	if doubtful := ran.limit == Hang || ran.limit == Loop && !tests.timed; err != nil || ran.passed || ran.failed || !doubtful {
 		return ran, err
 	}
-	now, err := j.run(ctx, w, attempt{args: tests.args(), limits: usage{wall: 4 * tests.limits().wall}})
-	if err != nil || now.wall < 2*tests.wall+quick {
+	now, err := j.run(ctx, w, attempt{args: tests.args(), limits: usage{Wall: 4 * tests.limits().Wall}})
+	if err != nil || now.Wall < 2*tests.Wall+quick && now.CPU < 2*tests.CPU+cheapSuite {
 		return ran, err
 	}
-	return j.run(ctx, w, attempt{args: tests.args(), mutant: t, limits: now.limits()})
+	withMutant.limits = now.limits()
+	withMutant.limits.Memory = tests.limits().Memory
+	return j.run(ctx, w, withMutant)
 }
 
 // confirm checks that a failure was the mutant's doing, by running the same tests without it: at once for
-// tests that have not run together before, and ever more seldom for all, which exposes one that fails at random.
+// tests that have not passed in this run, and ever more seldom for all, which exposes one that fails at random.
 func (j *judge) confirm(ctx context.Context, w *workspace, tests *batch, ran outcome) (fair bool, err error) {
 	if j.parallel && bytes.Contains(ran.output, []byte("address already in use")) {
 		return false, &unsteady{batch: tests, outcome: ran}
@@ -129,17 +134,20 @@ func (j *judge) confirm(ctx context.Context, w *workspace, tests *batch, ran out
 	j.mu.Lock()
 	c := j.controls[key]
 	if c == nil {
-		c = &control{together: sync.OnceValues(func() (outcome, error) {
-			return j.run(ctx, w, attempt{args: tests.args(), limits: j.whole.limits()})
+		c = &control{clean: sync.OnceValues(func() (outcome, error) {
+			return j.run(ctx, w, attempt{args: tests.args(), limits: usage{Wall: j.whole.limits().Wall}})
 		})}
 		j.controls[key] = c
 	}
 	c.catches++
-	due := slices.Contains([]int{4, 16, 64, 256}, c.catches) || tests.wall < cheapSuite && slices.Contains([]int{1, 2, 8, 32}, c.catches)
+	due := slices.Contains([]int{4, 16, 64, 256}, c.catches) || tests.Wall < cheapSuite && slices.Contains([]int{1, 2, 8, 32}, c.catches)
 	j.mu.Unlock()
-	if len(tests.tests) > 1 && !tests.whole {
-		if clean, err := c.together(); err != nil || !clean.passed {
+	if !tests.passed.Load() {
+		switch clean, err := c.clean(); {
+		case err != nil, !clean.passed && tests.parts != nil:
 			return false, err
+		case !clean.passed:
+			return false, &unsteady{batch: tests, outcome: clean}
 		}
 	}
 	if due {
@@ -148,9 +156,21 @@ func (j *judge) confirm(ctx context.Context, w *workspace, tests *batch, ran out
 	return true, nil
 }
 
+// clear records that tests have passed with the mutant.
+func (j *judge) clear(t *trial, tests *batch) {
+	tests.passed.Store(true)
+	j.odds.learn(t, tests.Tests, false)
+	for _, part := range append([]*batch{tests}, tests.parts...) {
+		if part.RestsOn != "" && !part.Whole {
+			t.cleared = append(t.cleared, part.RestsOn)
+		}
+	}
+}
+
 func (j *judge) credit(t *trial, tests *batch, ran outcome) Verdict {
 	verdict := Verdict{Status: Killed, Cause: Assertion, Tests: ran.failedTests()}
 	switch {
+	case ran.failed && ran.limit != "": // the assertion came first
 	case ran.limit == Memory:
 		verdict.Cause = Memory
 	case ran.limit != "":
@@ -158,15 +178,10 @@ func (j *judge) credit(t *trial, tests *batch, ran outcome) Verdict {
 	case ran.crashed():
 		verdict.Cause = Crash
 	}
-	verdict.Tests = slices.DeleteFunc(verdict.Tests, func(name string) bool { return !slices.Contains(tests.tests, name) })
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, test := range verdict.Tests {
-		j.kills[killer{site: t.site, test: test}]++
-		j.kills[killer{function: t.Function, test: test}]++
+	verdict.Tests = slices.DeleteFunc(verdict.Tests, func(name string) bool { return !slices.Contains(tests.Tests, name) })
+	if j.odds.learn(t, verdict.Tests, true); len(verdict.Tests) == 0 {
+		verdict.Tests = tests.Tests
 	}
-	if len(verdict.Tests) == 0 {
-		verdict.Tests = tests.tests
-	}
+	t.cleared = nil
 	return verdict
 }

@@ -64,7 +64,7 @@ func (l listing) identify(importPath string) string {
 // plan asks guardrails-go for the mutants.
 func (t *target) plan(ctx context.Context, packages listing) (answer plan.Plan, err error) {
 	own := packages[t.ImportPath()]
-	request := plan.Request{ImportPath: own.ImportPath, GoVersion: "go1.16", Probe: own.ImportPath + "/" + probeFolder, Exports: map[string]string{}}
+	request := plan.Request{ImportPath: own.ImportPath, GoVersion: "go1.16", Probe: t.probePath(), Exports: map[string]string{}}
 	if own.Module != nil && own.Module.GoVersion != "" {
 		request.GoVersion = "go" + own.Module.GoVersion
 	}

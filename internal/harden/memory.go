@@ -12,18 +12,22 @@ import (
 )
 
 // verdictRules goes up when the same code and tests could get another verdict.
-const verdictRules = 1
+const verdictRules = 2
 
 // memory is a package's verdicts from earlier runs, each with a fingerprint of what it rests on.
 type memory struct {
 	// Passing is the fingerprint of all the tests when they last passed.
 	Passing  string                `json:"passing"`
 	Verdicts map[string]remembered `json:"verdicts"`
+	// Batches is what the tests did with no mutant. Their sites are numbered as in the plan with the digest Plan.
+	Batches []*batch `json:"batches"`
+	Plan    string   `json:"plan"`
 }
 
 type remembered struct {
 	Verdict
-	RestsOn string `json:"rests_on"`
+	RestsOn string   `json:"rests_on"`
+	Cleared []string `json:"cleared,omitempty"`
 }
 
 // fingerprints tell whether a test would do today what it did before.

@@ -24,6 +24,8 @@ type mutation struct {
 	trials []*trial
 	past   memory
 	prints *fingerprints
+	// excused is set once tests have been left out, which the next run has to find out again.
+	excused bool
 }
 
 // mutate returns the package's mutants. If the budget runs out they come with the error, some not run.
@@ -38,8 +40,8 @@ func (t *target) mutate(ctx context.Context) ([]Mutant, error) {
 		return nil, err
 	}
 	mutants := m.prepare()
+	defer m.noteIdleTests()
 	if !slices.ContainsFunc(t.Files(), isTest) {
-		t.note("%s has no tests.", t.label())
 		for i := range mutants {
 			mutants[i].Status = NotCovered
 		}
@@ -64,6 +66,7 @@ func (m *mutation) prepare() []Mutant {
 		hashes[place{function.File, function.Offset}] = function.Hash
 	}
 	mutants := make([]Mutant, len(m.plan.Mutants))
+	var numbering []byte
 	for i, planned := range m.plan.Mutants {
 		in := place{planned.File, planned.Declaration}
 		counts[in]++
@@ -72,10 +75,14 @@ func (m *mutation) prepare() []Mutant {
 		}
 		mutants[i] = Mutant{Mutant: planned.Mutant, Verdict: Verdict{Status: NotRun}}
 		t := &trial{Mutant: &mutants[i], number: i + 1, site: planned.Site, key: fmt.Sprint(hashes[in], " ", planned.File, " ", counts[in], " ", planned.Operator)}
-		if earlier := m.past.Verdicts[t.key]; earlier.caught() {
+		earlier := m.past.Verdicts[t.key]
+		if t.cleared = earlier.Cleared; earlier.caught() {
 			t.formerKiller = earlier.Tests
 		}
-		m.trials = append(m.trials, t)
+		m.trials, numbering = append(m.trials, t), fmt.Appendln(numbering, t.key, t.site)
+	}
+	if digest := state.Digest(numbering); digest != m.past.Plan {
+		m.past.Plan, m.past.Batches = digest, nil
 	}
 	// In this order, the mutants that fit in the budget are a fair sample.
 	slices.SortFunc(m.trials, func(a, b *trial) int { return cmp.Compare(state.Digest([]byte(a.key)), state.Digest([]byte(b.key))) })
@@ -109,6 +116,14 @@ func (m *mutation) test(ctx context.Context) error {
 	overlay := probeFiles(m.Dir, len(m.trials), m.groupsDir())
 	for file, content := range m.plan.Files {
 		overlay[file] = tree.File{Data: content}
+	}
+	for file, source := range m.sources {
+		if !isTest(file) {
+			continue
+		}
+		if content := watched(source, m.probePath()); content != nil {
+			overlay[file] = tree.File{Data: content}
+		}
 	}
 	b, err := m.compile(ctx, "mutants", overlay)
 	if err != nil {
@@ -146,11 +161,12 @@ func (m *mutation) excuse(ctx context.Context, b *binary, failed *failing) bool 
 	for range 5 { // so that a flaky test is not taken for one
 		if ran, err := plain.run(ctx, m.crew[0], attempt{}); err != nil || !ran.passed {
 			return false
-		} else if ran.wall > time.Second {
+		} else if ran.Wall > time.Second {
 			break
 		}
 	}
 	b.flags.run = append(b.flags.run, "-test.skip=^("+strings.Join(names, "|")+")$")
+	m.excused = true
 	m.note("%s: left out %s, which failed with the mutants built in and none active.", m.label(), failed.failure())
 	return true
 }
@@ -160,18 +176,35 @@ func (m *mutation) tryAll(ctx context.Context, b *binary, workers crew, suspect 
 	for _, t := range m.trials {
 		t.Verdict, t.Cached = Verdict{Status: NotRun}, false
 	}
-	m.say("%s: running the tests with no mutant", m.label())
-	base, err := measure(ctx, b, workers)
+	base := newBaseline(b, m.prints, m.past.Batches)
+	err := base.measure(ctx, workers)
+	if err == nil && suspect != nil && suspect.Whole {
+		err = base.measureWhole(ctx, workers[0])
+	}
 	if err == nil && suspect != nil {
-		err = base.repeat(ctx, workers[0], suspect, max(2, min(20, int(2*time.Second/max(suspect.wall, base.startUp)))))
+		err = base.repeat(ctx, workers[0], suspect, max(2, min(20, int(2*time.Second/max(suspect.Wall, base.startUp)))))
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = m.judgeAll(ctx, base, workers)
+	} else if left := len(base.unmeasured()); isLate(err) && left > 0 && !base.ordered {
+		m.note("%s: %d of %s ran with no mutant, and need not again.", m.label(), len(base.whole.Tests)-left, feedback.Count(len(base.whole.Tests), "test"))
 	}
+	if flaky, ok := errors.AsType[*unsteady](err); ok {
+		base.known = slices.DeleteFunc(base.known, func(tests *batch) bool { return tests == flaky.batch || tests.Whole })
+	} else if _, red := errors.AsType[*failing](err); red || m.excused {
+		base.known = nil
+	}
+	m.past.Batches = base.known
+	m.remember(m.past)
+	return err
+}
+
+// judgeAll adds the verdicts to the memory, unless the tests turn out unsteady.
+func (m *mutation) judgeAll(ctx context.Context, base *baseline, workers crew) error {
 	open := slices.DeleteFunc(slices.Clone(m.trials), func(t *trial) bool { return m.settle(t, base) })
-	j := newJudge(base, workers)
+	j := newJudge(base, workers, m.trials)
 	var done atomic.Int64
-	err = workers.each(ctx, len(open), func(ctx context.Context, w *workspace, i int) error {
+	err := workers.each(ctx, len(open), func(ctx context.Context, w *workspace, i int) error {
 		verdict, err := j.decide(ctx, w, open[i])
 		if err == nil {
 			open[i].Verdict = verdict
@@ -184,14 +217,15 @@ func (m *mutation) tryAll(ctx context.Context, b *binary, workers crew, suspect 
 		return err
 	}
 	for _, t := range m.trials {
-		if t.Status != NotRun {
-			m.past.Verdicts[t.key] = remembered{t.Verdict, m.restsOn(t.Verdict)}
-		} else if t.formerKiller == nil {
-			delete(m.past.Verdicts, t.key)
+		entry := m.past.Verdicts[t.key] // that of a mutant not run still names its former killer
+		if entry.Cleared = t.cleared; t.Status != NotRun {
+			entry.Verdict, entry.RestsOn = t.Verdict, m.restsOn(t.Verdict)
+		} else {
+			entry.RestsOn = ""
 		}
+		m.past.Verdicts[t.key] = entry
 	}
 	m.past.Passing = m.prints.ofPackage()
-	m.remember(m.past)
 	return err
 }
 

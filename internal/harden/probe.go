@@ -24,7 +24,7 @@ var (
 	probeUnixSource string
 )
 
-const probeWindowsSource = "package probe\n\nfunc share(orders string) string { return orders }\n\nfunc cpuTime() int64 { return 0 }\n"
+const probeWindowsSource = "package probe\n\nfunc share(orders string) string { return orders }\n\nfunc cpuTime() (own, children int64) { return 0, 0 }\n"
 
 func probeFiles(dir string, sites int, groupsDir string) map[string]tree.File {
 	system := probeUnixSource
@@ -40,20 +40,28 @@ func probeFiles(dir string, sites int, groupsDir string) map[string]tree.File {
 
 // usage is what a run of tests took, or may take. As a limit, zero is none.
 type usage struct {
-	wall, cpu time.Duration
-	memory    int64
+	Wall   time.Duration `json:"wall"`
+	CPU    time.Duration `json:"cpu"`
+	Memory int64         `json:"memory"`
 }
 
 // limits leave room for a busy machine, and for a mutant that is slower and still right. A loop is
 // caught by CPU time, which load hardly changes, so only a mutant that blocks waits for the clock.
 func (u usage) limits() usage {
-	return usage{wall: 5*u.wall + 2*time.Second, cpu: 5*u.cpu + 400*time.Millisecond, memory: 4*u.memory + 256<<20}
+	return usage{Wall: 5*u.Wall + 2*time.Second, CPU: 5*u.CPU + 400*time.Millisecond, Memory: 4*u.Memory + 256<<20}
 }
 
-// probeOrders is the variable that the probe reads.
-func probeOrders(mutant, site int, deadline time.Time, limits usage, logPath string) string {
-	return fmt.Sprintf("GUARDRAILS_MUTANT=%d %d %d %d %d|%s", mutant, site, deadline.UnixNano(), limits.cpu, limits.memory, logPath)
+// orders is the variable that the probe reads. An idle process ends at deadline, and any at cutOff.
+func (a attempt) orders(deadline, cutOff time.Time, logPath string) string {
+	mutant, site := 0, 0
+	if a.mutant != nil {
+		mutant, site = a.mutant.number, a.mutant.site
+	}
+	return fmt.Sprintf("GUARDRAILS_MUTANT=%d %d %d %d %d %d %d %t|%s",
+		mutant, site, deadline.UnixNano(), cutOff.UnixNano(), a.limits.CPU, a.limits.Memory, os.Getpid(), a.cutShort, logPath)
 }
+
+func (t *target) probePath() string { return t.ImportPath() + "/" + probeFolder }
 
 // readProbeLog takes in what the probe wrote during a run, in all of its processes, and removes it.
 func (o *outcome) readProbeLog(logPath string) {
@@ -64,10 +72,14 @@ func (o *outcome) readProbeLog(logPath string) {
 		switch number, _ := strconv.ParseInt(word, 10, 64); kind {
 		case "site":
 			o.sites = append(o.sites, int(number))
+		case "skipped":
+			o.skipped = append(o.skipped, word)
+		case "failed":
+			o.failed = true
 		case "cpu":
-			o.cpu = max(o.cpu, time.Duration(number))
+			o.CPU = max(o.CPU, time.Duration(number))
 		case "memory":
-			o.memory = max(o.memory, number)
+			o.Memory = max(o.Memory, number)
 		case "limit":
 			o.limit = Cause(word)
 		}

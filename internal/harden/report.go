@@ -104,9 +104,13 @@ func (r *Result) uncovered() (findings []feedback.Finding) {
 		for ; len(mutants) > 0 && mutants[0].File == first.File && mutants[0].Function == first.Function; mutants = mutants[1:] {
 			lines = append(lines, fmt.Sprint(mutants[0].Line))
 		}
-		message := "no test runs this line of " + first.Function
+		where := "this line"
 		if lines = slices.Compact(lines); len(lines) > 1 {
-			message = "no test runs lines " + feedback.List(lines, 8) + " of " + first.Function
+			where = "lines " + feedback.List(lines, 8)
+		}
+		message := "no test in its package runs " + where + " of " + first.Function
+		if len(first.Elsewhere) > 0 {
+			message += "; those of " + feedback.List(first.Elsewhere, 2) + " may"
 		}
 		findings = append(findings, feedback.Finding{
 			Check: "not covered", Severity: feedback.Unclean, Path: first.File, Line: first.Line, Message: message,
@@ -125,10 +129,14 @@ func (r *Result) footer() string {
 	for _, parser := range r.Unfuzzed {
 		parsers = append(parsers, fmt.Sprintf("%s:%d %s", parser.File, parser.Line, parser.Name))
 	}
-	cached := 0
+	var others []string
+	cached, reached := 0, 0
 	for _, m := range r.Mutants {
 		if m.Cached {
 			cached++
+		}
+		if len(m.Elsewhere) > 0 {
+			reached, others = reached+1, append(others, m.Elsewhere...)
 		}
 	}
 	add := func(when int, format string, args ...any) {
@@ -137,6 +145,8 @@ func (r *Result) footer() string {
 		}
 	}
 	add(r.Unearned, "The score leaves out %s that crashed or hung in functions where no assertion caught any.", feedback.Count(r.Unearned, "mutant"))
+	add(reached, "The score is for each package's own tests. Those of %s were not run, and may catch %d of the mutants above.",
+		feedback.List(slices.Compact(slices.Sorted(slices.Values(others))), 3), reached)
 	add(r.Counts[NotRun], "The budget ran out before %s, which the score leaves out. Run again to go on.", feedback.Count(r.Counts[NotRun], "mutant"))
 	add(cached, "%s reused, since the code and tests behind them are unchanged.", feedback.Count(cached, "verdict"))
 	add(len(byStatus[Clean]), "Fuzzed with no crash: %s.", feedback.List(byStatus[Clean], 5))

@@ -45,6 +45,8 @@ type Mutant struct {
 	plan.Mutant
 	Verdict
 	Cached bool `json:"cached,omitempty"`
+	// Elsewhere lists other packages whose tests seem to reach the function, and were not run.
+	Elsewhere []string `json:"elsewhere,omitempty"`
 }
 
 // Function is a place in the source.

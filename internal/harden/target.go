@@ -97,6 +97,9 @@ func (s *session) named(files []string) (kept []string, err error) {
 			folder = filepath.Join(s.WorkDir, name)
 		}
 		folder = s.env.Tree.Rel(safefile.Resolve(folder))
+		if isTest(folder) && s.env.Tree.Has(folder) {
+			folder = path.Dir(folder)
+		}
 		matches := func(have, want string) bool {
 			return have == want || below && (want == "." || strings.HasPrefix(have, want+"/"))
 		}

@@ -112,6 +112,11 @@ func (d *Declaration) readReferences(syntax ast.Decl, imports map[string][]strin
 			hasBody = true
 		case *ast.CallExpr:
 			hasCall = hasCall || !isInFunction(syntax, node)
+		case *ast.BasicLit:
+			// A test that starts its own binary names the test to run there in a string.
+			if _, pattern, found := strings.Cut(node.Value, "test.run="); found {
+				d.names = append(d.names, strings.Trim(pattern, "^$\"`"))
+			}
 		case *ast.FuncDecl:
 			selected[node.Name] = true
 		case *ast.SelectorExpr:

@@ -22,6 +22,17 @@ func (d *Declaration) Calls(resolve Resolver) Reach {
 	return s.finish()
 }
 
+// CalledByTests is Calls for all that the package's test files declare.
+func (p *Package) CalledByTests(resolve Resolver) Reach {
+	s := newSearch(resolve, false)
+	for _, d := range p.Declarations {
+		if isTest(d.File) {
+			s.visit(d)
+		}
+	}
+	return s.finish()
+}
+
 // Inputs is all that can affect a run of the named tests: also what runs at start-up, and every
 // exported method of a type in use, which another package may call.
 func (p *Package) Inputs(resolve Resolver, tests ...string) Reach {
