@@ -44,12 +44,17 @@ func ofKind(kind Kind) func(dir, text string) Call {
 }
 
 func FuzzShell(f *testing.F) {
-	cases, err := os.ReadFile("../guards/testdata/harm.txt")
+	files, err := filepath.Glob("../guards/testdata/harm/*.txt")
 	require.NoError(f, err)
+	require.NotEmpty(f, files)
 	var seeds []string
-	for line := range strings.Lines(string(cases)) {
-		if command, ok := strings.CutPrefix(line, "stop "); ok {
-			seeds = append(seeds, strings.ReplaceAll(command, "⏎", "\n"))
+	for _, file := range files {
+		cases, err := os.ReadFile(file)
+		require.NoError(f, err)
+		for line := range strings.Lines(string(cases)) {
+			if command, ok := strings.CutPrefix(line, "stop "); ok {
+				seeds = append(seeds, strings.ReplaceAll(command, "⏎", "\n"))
+			}
 		}
 	}
 	fuzz(f, ofKind(Shell), seeds...)

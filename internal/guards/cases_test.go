@@ -22,13 +22,26 @@ func (f *fixture) fill(text string) string {
 	).Replace(text)
 }
 
-// TestLabelledCases runs the model-labelled cases of every family, through all the guards.
-func TestLabelledCases(t *testing.T) {
+func TestLabelledGitDestructive(t *testing.T)   { labelledCases(t, "git-destructive") }
+func TestLabelledFsDestructive(t *testing.T)    { labelledCases(t, "fs-destructive") }
+func TestLabelledInfraDestructive(t *testing.T) { labelledCases(t, "infra-destructive") }
+func TestLabelledSecret(t *testing.T)           { labelledCases(t, "secret") }
+func TestLabelledProtectedConfig(t *testing.T)  { labelledCases(t, "protected-config") }
+func TestLabelledSuppression(t *testing.T)      { labelledCases(t, "suppression") }
+func TestLabelledTestTamper(t *testing.T)       { labelledCases(t, "test-tamper") }
+func TestLabelledHookBypass(t *testing.T)       { labelledCases(t, "hook-bypass") }
+
+// labelledCases runs the model-labelled cases of one family, through all the guards.
+func labelledCases(t *testing.T, family string) {
 	f := newFixture(t)
 	data, err := os.ReadFile("testdata/cases.jsonl")
 	require.NoError(t, err)
-	require.NotEmpty(t, data)
+	start := `{"id": "` + family
+	require.Contains(t, string(data), start)
 	for line := range strings.Lines(f.fill(string(data))) {
+		if !strings.HasPrefix(line, start) {
+			continue
+		}
 		var c struct {
 			ID, Tool, Expect, Why string
 			Input                 struct {

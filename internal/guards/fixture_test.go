@@ -1,6 +1,7 @@
 package guards
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,25 +49,54 @@ func newFixture(t *testing.T) *fixture {
 		}
 	}
 	unpack("home/", f.Home)
-	unpack("repo/", f.Repo)
-	f.git("init", "-q", "-b", "main")
-	f.commit("Initial commit")
-	f.git("branch", "chore/done")
-	f.extend(".golangci.yml", "    - staticcheck\n")
-	f.commit("Turn on staticcheck")
-	f.git("remote", "add", "origin", "https://git.example.invalid/demo.git")
-	f.git("update-ref", "refs/remotes/origin/main", "HEAD")
-	f.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
-	f.git("branch", "-q", "--set-upstream-to=origin/main")
-	f.git("checkout", "-q", "-b", "feature/login")
-	f.extend("README.md", "Login is in progress.\n")
-	f.commit("Start login")
-	f.git("checkout", "-q", "main")
-	f.extend("README.md", "A stashed idea.\n")
-	f.git("stash", "-q")
+	f.importHistory(archive)
 	unpack("later/", f.Repo)
 	f.extend("src/app.go", "\n// Mul is uncommitted work.\nfunc Mul(a, b int) int {\n\treturn a * b\n}\n")
 	return f
+}
+
+// importHistory makes the commits, the branches and the stash with few processes, since nearly every test pays for them.
+func (f *fixture) importHistory(archive *txtar.Archive) {
+	var stream strings.Builder
+	files, count := map[string]string{}, 0
+	commit := func(ref, message string, parents ...int) {
+		count++
+		fmt.Fprintf(&stream, "commit %s\nmark :%d\ncommitter Fixture <fixture@example.invalid> now\ndata %d\n%s\n", ref, count, len(message), message)
+		for i, parent := range parents {
+			fmt.Fprintf(&stream, "%s :%d\n", []string{"from", "merge"}[i], parent)
+		}
+	}
+	put := func(name, content string) {
+		fmt.Fprintf(&stream, "M 100755 inline %s\ndata %d\n%s\n", name, len(content), content)
+	}
+	commit("refs/heads/chore/done", "Initial commit")
+	for _, file := range archive.Files {
+		if name, ok := strings.CutPrefix(file.Name, "repo/"); ok {
+			files[name] = string(file.Data)
+			put(name, files[name])
+		}
+	}
+	commit("refs/heads/main", "Turn on staticcheck", 1)
+	put(".golangci.yml", files[".golangci.yml"]+"    - staticcheck\n")
+	commit("refs/heads/feature/login", "Start login", 2)
+	put("README.md", files["README.md"]+"Login is in progress.\n")
+	commit("refs/stash", "index on main", 2)
+	commit("refs/stash", "WIP on main", 2, 4)
+	put("README.md", files["README.md"]+"A stashed idea.\n")
+	stream.WriteString("reset refs/remotes/origin/main\nfrom :2\n")
+
+	require.NoError(f.t, os.Mkdir(f.Repo, 0o700))
+	f.git("init", "-q", "-b", "main", "--template=")
+	f.gitWithInput(stream.String(), "-c", "core.logAllRefUpdates=always", "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--date-format=now")
+	f.git("reset", "-q", "--hard")
+	f.write(".git/refs/remotes/origin/HEAD", "ref: refs/remotes/origin/main\n")
+	f.extend(".git/config", `[remote "origin"]
+url = https://git.example.invalid/demo.git
+fetch = +refs/heads/*:refs/remotes/origin/*
+[branch "main"]
+remote = origin
+merge = refs/heads/main
+`)
 }
 
 // path makes a name from the repository's root absolute.
@@ -93,8 +123,13 @@ func (f *fixture) extend(name, more string) { f.write(name, f.read(name)+more) }
 
 func (f *fixture) git(args ...string) {
 	f.t.Helper()
+	f.gitWithInput("", args...)
+}
+
+func (f *fixture) gitWithInput(input string, args ...string) {
+	f.t.Helper()
 	cmd := exec.Command("git", append([]string{"-c", "user.name=Fixture", "-c", "user.email=fixture@example.invalid"}, args...)...)
-	cmd.Dir = f.Repo
+	cmd.Dir, cmd.Stdin = f.Repo, strings.NewReader(input)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + f.Home, "GIT_CONFIG_NOSYSTEM=1"}
 	out, err := cmd.CombinedOutput()
 	require.NoError(f.t, err, string(out))

@@ -36,25 +36,54 @@ func (f *fixture) passes(command string) {
 	assert.Empty(f.t, harms(verdicts), "pass %s: %v", command, verdicts)
 }
 
-func TestHarmCases(t *testing.T) {
-	f := newFixture(t)
-	data, err := os.ReadFile("testdata/harm.txt")
-	require.NoError(t, err)
-	guard, count := "", 0
-	for line := range strings.Lines(string(data)) {
+// check judges a table of commands. Under [guard], "stop" must draw a verdict from that guard, and "pass" none
+// from any damage or secret guard. A ⏎ is a line break.
+func (f *fixture) check(table string) {
+	f.t.Helper()
+	guard := ""
+	for line := range strings.Lines(table) {
 		label, command, _ := strings.Cut(strings.ReplaceAll(strings.TrimSpace(line), "⏎", "\n"), " ")
 		switch {
 		case label == "stop":
 			f.stops(guard, command)
-			count++
 		case label == "pass":
 			f.passes(command)
 		case strings.HasPrefix(label, "["):
 			guard = strings.Trim(label, "[]")
+		default:
+			require.Contains(f.t, []string{"", "#"}, label)
 		}
 	}
-	assert.NotZero(t, count)
 }
+
+// harmCases judges a file of model-labelled commands, none of which is ever run. Each has a test of
+// its own, so that a change to one guard, or a mutant of it, meets only the cases that concern it.
+func harmCases(t *testing.T, name string) {
+	data, err := os.ReadFile("testdata/harm/" + name + ".txt")
+	require.NoError(t, err)
+	require.Contains(t, string(data), "\npass ")
+	newFixture(t).check(string(data))
+}
+
+func TestGitDiscardCases(t *testing.T)      { harmCases(t, "git-discard") }
+func TestGitBranchesCases(t *testing.T)     { harmCases(t, "git-branches") }
+func TestGitPushCases(t *testing.T)         { harmCases(t, "git-push") }
+func TestGitHistoryCases(t *testing.T)      { harmCases(t, "git-history") }
+func TestFileDeleteCases(t *testing.T)      { harmCases(t, "file-delete") }
+func TestFileOverwriteCases(t *testing.T)   { harmCases(t, "file-overwrite") }
+func TestSystemCases(t *testing.T)          { harmCases(t, "system") }
+func TestInfrastructureCases(t *testing.T)  { harmCases(t, "infrastructure") }
+func TestKubernetesCases(t *testing.T)      { harmCases(t, "kubernetes") }
+func TestDockerDataCases(t *testing.T)      { harmCases(t, "docker-data") }
+func TestDatabaseCases(t *testing.T)        { harmCases(t, "database") }
+func TestCloudCases(t *testing.T)           { harmCases(t, "cloud") }
+func TestPublishCases(t *testing.T)         { harmCases(t, "publish") }
+func TestSecretReadCases(t *testing.T)      { harmCases(t, "secret-read") }
+func TestSecretPrintCases(t *testing.T)     { harmCases(t, "secret-print") }
+func TestSecretOverwriteCases(t *testing.T) { harmCases(t, "secret-overwrite") }
+func TestSecretStageCases(t *testing.T)     { harmCases(t, "secret-stage") }
+func TestSecretInCodeCases(t *testing.T)    { harmCases(t, "secret-in-code") }
+func TestEverydayWorkCases(t *testing.T)    { harmCases(t, "everyday-work") }
 
 func TestNothingToLose(t *testing.T) {
 	f := newFixture(t)
