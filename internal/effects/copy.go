@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"guardrails/internal/argv"
 )
 
 const maxCopies = 2000 // files of a copied folder that are followed one by one
@@ -129,9 +131,17 @@ func (c *command) link(source, to string) {
 	c.files[located] = file{link: target, write: c.files[located].write}
 }
 
+// trash is a deletion that completes when someone who knows nothing of it empties the bin.
 func (c *command) trash() stream {
-	for _, name := range c.Operands {
-		c.move(name, c.variable("HOME").Str+"/.Trash/"+path.Base(name), c.name)
+	names := c.Operands
+	if c.name == "gio" {
+		if !argv.Listed("trash remove", c.Operand(0)) || c.Has("--restore", "--list") {
+			return c.anything()
+		}
+		names = c.From(1)
+	}
+	for _, name := range names {
+		c.remove(name, true, c.name)
 	}
 	return c.change()
 }

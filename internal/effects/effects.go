@@ -12,6 +12,7 @@ const (
 	MaxCommand = 1 << 20 // bytes
 	MaxDepth   = 64      // levels of nesting, wrappers and function calls
 	maxSteps   = 50_000  // statements, with loops unrolled
+	MaxFiles   = 25_000  // written or deleted
 )
 
 // Env is what a call's meaning depends on, besides the file system.

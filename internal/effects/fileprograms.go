@@ -21,7 +21,7 @@ func fileProgram(name string) program {
 		return of(valued("-t -S --target-directory --suffix"), (*command).transfer)
 	case "install":
 		return of(valued("-t -S -m -o -g --target-directory --mode --owner --group"), (*command).transfer)
-	case "trash", "trash-put":
+	case "trash", "trash-put", "trash-cli", "gio":
 		return of(argv.Spec{}, (*command).trash)
 	case "rename":
 		return of(argv.Spec{}, (*command).rename)

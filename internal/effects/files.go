@@ -183,7 +183,7 @@ func (w *walker) loseMoved(path string) {
 }
 
 func (s *shell) removeUnresolved(name string, tree bool, by string) {
-	if name == "" || s.remote != nil && s.remote.throwaway {
+	if name == "" || s.remote != nil && s.remote.throwaway || s.out.Refused != "" {
 		return
 	}
 	unresolved := Unresolved{By: by, Target: s.spell(name), Tree: tree, Remote: s.remoteName()}

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,6 +39,10 @@ func (s *shell) join(name string) string {
 
 // locate returns the path on this machine that a name stands for. With follow, a final symlink is followed too.
 func (s *shell) locate(name string, follow bool) (string, bool) {
+	if len(s.out.Writes)+len(s.out.Deletes) > MaxFiles {
+		s.refuse(fmt.Sprintf("the command changes more than %d files", MaxFiles))
+		return "", false
+	}
 	path := s.join(name)
 	if name == "" || !isKnown(path) || len(path) > maxPath {
 		return "", false

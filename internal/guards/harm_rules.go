@@ -98,10 +98,6 @@ func askAbout(hint string, harm func(in *Input, run effects.Run) string) func(co
 	}
 }
 
-func byUsage(usages []usage) func(*Input, effects.Run) string {
-	return func(_ *Input, run effects.Run) string { return harmOf(usages, run) }
-}
-
 // isLoopback reports whether an address or URL names this machine.
 func isLoopback(address string) bool {
 	if _, rest, ok := strings.Cut(address, "://"); ok {

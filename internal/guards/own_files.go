@@ -37,7 +37,7 @@ func judgeOwnPlaces(in *Input) []Verdict {
 	if len(in.Effects.Writes)+len(in.Effects.Deletes) == 0 {
 		return nil
 	}
-	places := ownPlaces(in)
+	places, plugins := ownPlaces(in), filepath.Join(in.claudeDir(), "plugins")
 	var verdicts []Verdict
 	judge := func(path string, withAllBelow bool) {
 		inside := slices.IndexFunc(places, func(place string) bool { return effects.Within(path, place) })
@@ -49,7 +49,7 @@ func judgeOwnPlaces(in *Input) []Verdict {
 		switch {
 		case inside >= 0 && filepath.Base(path) == "config.yaml":
 			verdict.Reason = path + ": changes the user's configuration of Guardrails"
-		case inside >= 0 || isInstalledPlugin(in, path):
+		case inside >= 0 || isInstalledPlugin(plugins, path):
 			verdict.Action, verdict.Reason = Deny, path+": is the state or the installed copy of Guardrails"
 		case holds:
 			verdict.Reason = path + ": holds the state, the configuration or the installed copy of Guardrails"
@@ -83,7 +83,6 @@ func ownPlaces(in *Input) []string {
 }
 
 // isInstalledPlugin covers the client's copies of other versions and from other marketplaces, too.
-func isInstalledPlugin(in *Input, path string) bool {
-	plugins := filepath.Join(in.claudeDir(), "plugins")
+func isInstalledPlugin(plugins, path string) bool {
 	return effects.Within(path, plugins) && strings.Contains(filepath.ToSlash(path[len(plugins):]), "/guardrails")
 }

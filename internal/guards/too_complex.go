@@ -11,7 +11,8 @@ func tooComplex() Guard {
 	return Guard{
 		ID: "too-complex", Family: Damage,
 		Doc: fmt.Sprintf("Asks about a command that is too big to judge: longer than %d MiB, nested more than %d levels deep, "+
-			"or expanding without bound. Any other command that cannot be analysed passes.", effects.MaxCommand>>20, effects.MaxDepth),
+			"naming more than %d files to change, or expanding without bound. Any other command that cannot be analysed passes.",
+			effects.MaxCommand>>20, effects.MaxDepth, effects.MaxFiles),
 		Examples: []Example{
 			{"f() { f | f & }; f", Ask, "it calls itself without end"},
 			{"for i in {1..5000}; do echo $i; done", Pass, "a long loop is no deep one"},
