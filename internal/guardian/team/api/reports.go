@@ -46,6 +46,11 @@ type Gates struct {
 // Total counts them all.
 func (g Gates) Total() int { return g.Passed + g.Failed + g.NotVerified }
 
+// Plus adds two counts.
+func (g Gates) Plus(more Gates) Gates {
+	return Gates{g.Passed + more.Passed, g.Failed + more.Failed, g.NotVerified + more.NotVerified}
+}
+
 // Coverage counts statements. Total is 0 where none were measured.
 type Coverage struct {
 	Covered int `json:"covered"`
