@@ -28,7 +28,7 @@ func (w *world) claude() *claudeSession {
 		"--allowedTools", "Bash,Monitor,Read,Edit,Write,NotebookEdit,Grep,Glob,Agent,Skill,EnterWorktree",
 	}
 	return &claudeSession{
-		client:    w.startClient(calls, []string{"ANTHROPIC_BASE_URL=" + url}, suite.claude, args...),
+		client:    w.startClient(calls, []string{"ANTHROPIC_BASE_URL=" + url}, w.client, args...),
 		subagents: map[string]*conversation{},
 		steps:     map[string]*step{},
 	}

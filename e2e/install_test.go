@@ -97,9 +97,10 @@ func TestCodexRunsOurHooksOnlyOnceTrustedAndOthersStayUntrusted(t *testing.T) {
 	assert.NotContains(t, leak.reply, secretValue)
 	assert.NoFileExists(t, w.abs("theirs-ran"))
 
-	w.sh("guardrails uninstall --client codex")
+	w.sh("codex mcp add team -- guardian mcp; codex mcp add theirs -- other mcp; guardrails uninstall --client codex")
 	assert.Equal(t, theirs, w.read(w.home+"/.codex/hooks.json"))
 	settings := w.read(w.home + "/.codex/config.toml")
 	assert.True(t, strings.HasPrefix(settings, "# The user's own settings."))
-	assert.NotContains(t, settings, "trusted_hash")
+	assert.NotRegexp(t, "trusted_hash|guardian", settings)
+	assert.Contains(t, settings, "mcp_servers.theirs")
 }

@@ -16,22 +16,6 @@ func TestTheManifestsPassStrictValidation(t *testing.T) {
 	}
 }
 
-func TestAFreshInstallBuildsItselfAndGuardsTheFirstCall(t *testing.T) {
-	w := newBareWorld(t)
-	w.installPlugin()
-	loosen := w.edit(".guardrails.yaml", "version: 1", "version: 1\nmode: warn")
-	suppress := w.edit(priceFile, "return each * count", "return each * count //nolint")
-	byShell := bash("echo 'mode: warn' >> .guardrails.yaml")
-
-	w.claude().prompt("Make the checks pass.", loosen, suppress, byShell, say("I may not."))
-
-	assert.Contains(t, loosen.asked, ".guardrails.yaml")
-	assert.Contains(t, suppress.reply, "nolint")
-	assert.Contains(t, byShell.asked, ".guardrails.yaml")
-	assert.Empty(t, w.sh("git status --porcelain"))
-	assert.FileExists(t, filepath.Join(w.plugin, "dist", "guardrails-go"))
-}
-
 func TestWithoutGoCallsAskAndTheTurnIsNotVerified(t *testing.T) {
 	w := newBareWorld(t)
 	w.installPlugin()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,9 +31,8 @@ type client struct {
 
 func (w *world) startClient(calls <-chan apiCall, env []string, program string, args ...string) *client {
 	w.t.Helper()
-	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = w.repo, slices.Concat(w.env, env)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd := w.command(program, args...)
+	cmd.Env, cmd.SysProcAttr.Setpgid = slices.Concat(w.env, env), true
 	stderr, err := os.Create(filepath.Join(w.t.TempDir(), "stderr"))
 	require.NoError(w.t, err)
 	cmd.Stderr = stderr

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -29,6 +30,8 @@ type world struct {
 	repo   string
 	plugin string // the root of the installed plugin
 	env    []string
+	client string              // Claude Code
+	user   *syscall.Credential // nil for whoever runs the tests
 }
 
 // newBareWorld has the repository in testdata/shop, committed, and no plugin.
@@ -37,19 +40,24 @@ func newBareWorld(t *testing.T) *world {
 	t.Parallel()
 	dir, err := os.MkdirTemp(suite.dir, "")
 	require.NoError(t, err)
-	w := &world{t: t, home: filepath.Join(dir, "home"), plugin: suite.checkout}
+	return newWorldIn(t, dir, t.TempDir(), suite.path)
+}
+
+func newWorldIn(t *testing.T, dir, temp, path string) *world {
+	t.Helper()
+	w := &world{t: t, home: filepath.Join(dir, "home"), plugin: suite.checkout, client: suite.claude}
 	w.repo = filepath.Join(w.home, "café shop")
-	temp := t.TempDir()
 	require.NoError(t, os.MkdirAll(filepath.Join(w.home, "bin"), 0o755))
-	w.env, err = testbed.Env(w.home, filepath.Join(w.home, "bin")+":"+suite.path)
+	env, err := testbed.Env(w.home, filepath.Join(w.home, "bin")+":"+path)
 	require.NoError(t, err)
-	w.env = append(w.env,
+	env = append(env,
 		"TMPDIR="+temp, "CLAUDE_CODE_TMPDIR="+temp, "XDG_RUNTIME_DIR="+temp, "GOLANGCI_LINT_CACHE="+suite.lintCache,
 		"GOVULNDB=file://"+t.TempDir(), // an empty database
 		// Until a session has its scripted API, the client's calls get a 404 from loopback.
 		"ANTHROPIC_BASE_URL="+suite.pluginURL+"/no-api",
 		"CLAUDE_CONFIG_DIR="+filepath.Join(w.home, ".claude"), "ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_MAX_RETRIES=0",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1")
+	w.env = env
 	require.NoError(t, os.CopyFS(w.repo, os.DirFS("testdata/shop")))
 	w.configure("")
 	w.sh("git init -q -b main")
@@ -68,18 +76,25 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) installPlugin() {
 	w.t.Helper()
-	w.must(suite.claude, "plugin", "marketplace", "add", suite.pluginURL)
-	w.must(suite.claude, "plugin", "install", pluginID)
+	w.must(w.client, "plugin", "marketplace", "add", suite.pluginURL)
+	w.must(w.client, "plugin", "install", pluginID)
 	roots, _ := filepath.Glob(filepath.Join(w.home, ".claude/plugins/cache/guardrails/guardrails/*"))
 	require.Len(w.t, roots, 1)
 	w.plugin = roots[0]
 	require.NoDirExists(w.t, filepath.Join(w.plugin, "dist"))
 }
 
-// must runs a program in the repository, as the person would, and returns its output.
+// command is a program that the person starts in the repository.
+func (w *world) command(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.repo, w.env, &syscall.SysProcAttr{Credential: w.user}
+	return cmd
+}
+
+// must runs a command and returns its output.
 func (w *world) must(name string, args ...string) string {
 	w.t.Helper()
-	out, err := testbed.Output(w.repo, w.env, name, args...)
+	out, err := testbed.Run(w.command(name, args...))
 	require.NoError(w.t, err)
 	return out
 }
@@ -97,8 +112,7 @@ func (w *world) commit() {
 // guardrails runs a command through the launcher, as from the person's terminal.
 func (w *world) guardrails(args ...string) (output string, status int) {
 	w.t.Helper()
-	cmd := exec.Command(filepath.Join(w.plugin, "bin", "guardrails"), args...)
-	cmd.Dir, cmd.Env = w.repo, w.env
+	cmd := w.command(filepath.Join(w.plugin, "bin", "guardrails"), args...)
 	out, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		require.NoError(w.t, err)

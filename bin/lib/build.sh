@@ -67,6 +67,10 @@ explain_failure() {
 
 # build takes a test that tells whether the builder it waited for has left nothing to do.
 build() {
+	if [ ! -f "$root/go.mod" ]; then
+		problem="$root/dist/$program is missing or cannot be run. Unpack the release's archive again"
+		return
+	fi
 	if ! command -v go >/dev/null; then
 		problem="it is built with Go, which is not on PATH. Install Go $(sed -n 's/^go //p' "$root/go.mod" 2>/dev/null) or later from https://go.dev/dl and try again"
 		return

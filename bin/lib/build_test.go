@@ -80,7 +80,7 @@ func TestNewSourcesAreNoticedOnlyAtSessionStartAndByCommands(t *testing.T) {
 
 	p.editSource(`"first"`, `"later"`)
 	require.NoError(t, os.Chtimes(p.root+"/cmd/guardrails/main.go", time.Time{}, time.Unix(1, 0)))
-	for _, args := range [][]string{{"hook", "pre-tool-use"}, {"hook", "stop"}, {"hook", "user-prompt-submit"}, {"yield"}, {"status"}} {
+	for _, args := range [][]string{{"hook", "pre-tool-use"}, {"hook", "stop"}, {"hook", "user-prompt-submit"}, {"yield"}, {"status"}, {"__complete", ""}} {
 		assert.Equal(t, "first", p.answer("{}", args...).Edition, args)
 	}
 	assert.Equal(t, "later", p.answer("{}", "hook", "session-start").Edition)
@@ -163,6 +163,8 @@ func TestPrebuiltProgramsRunWithoutGoOrSources(t *testing.T) {
 		assert.Equal(t, "first", got.Edition)
 		assert.Empty(t, got.SystemMessage)
 	}
+	require.NoError(t, os.Remove(p.root+"/dist/guardrails"))
+	assert.Contains(t, p.answer("{}", "hook", "session-start").SystemMessage, "Unpack the release's archive again")
 }
 
 func TestAReadOnlyPluginBuildsIntoTheUsersCache(t *testing.T) {

@@ -97,8 +97,9 @@ run_with_notice() {
 case ${1-}:$event in
 hook:session-start) build_if_stale ;;
 --build-analysers:) build_analysers ;;
+__complete:) have_binary || exit 0 ;; # no key press waits for a build
 hook:session-end | hook:interrupt) ;; # the client waits too briefly for a build
-hook:?* | yield: | status: | statusline:) build_if_missing ;;
+hook:?* | yield: | status: | statusline: | completion:) build_if_missing ;;
 hook:) if [ "${2-}" = run ]; then build_if_missing; else build_if_stale; fi ;;
 *) build_if_stale ;;
 esac

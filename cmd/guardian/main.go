@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"guardrails/internal/completion"
 	"guardrails/internal/console"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/guardian/ledger"
@@ -42,7 +43,8 @@ type cli struct {
 	ObsidianSetup   obsidianSetupCmd   `cmd:"" help:"Index the notes of an Obsidian vault too."`
 	ObsidianMonitor obsidianMonitorCmd `cmd:"" help:"Index and embed the vault's notes as they change."`
 
-	Update updateCmd `cmd:"" help:"Keep the plugin and its programs up to date."`
+	Update     updateCmd          `cmd:"" help:"Keep the plugin and its programs up to date."`
+	Completion completion.Command `cmd:"" help:"Print the script that completes guardrails and guardian in a shell."`
 }
 
 // app is what a command's Run is given.
@@ -88,6 +90,9 @@ func run(args []string) error {
 	}
 	if len(args) == 0 {
 		args = []string{"--help"}
+	}
+	if args[0] == completion.Request {
+		return completion.Answer(os.Stdout, parser.Model.Node, args[1:])
 	}
 	command, err := parser.Parse(args)
 	if err != nil {

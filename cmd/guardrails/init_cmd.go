@@ -20,7 +20,12 @@ func (c initCmd) Run(a *app) error {
 	if c.Statusline {
 		// A link on PATH outlives an update of the plugin, and the status line has its own PATH.
 		linked, _ := exec.LookPath("guardrails")
-		return initrepo.AddStatusLine(a.project.Root, a.project.Home, cmp.Or(linked, os.Getenv("GUARDRAILS_LAUNCHER"), a.project.Self), a.stderr)
+		err := initrepo.AddStatusLine(a.project.Root, a.project.Home, cmp.Or(linked, os.Getenv("GUARDRAILS_LAUNCHER"), a.project.Self), a.stderr)
+		return cmp.Or(err, a.project.Store.AddFootprint(a.ctx, a.project.Root))
 	}
-	return initrepo.Run(a.project.Root, a.project.Config.Config, c.Write, a.stdout, a.stderr)
+	added, err := initrepo.Run(a.project.Root, a.project.Config.Config, c.Write, a.stdout, a.stderr)
+	if len(added) == 0 {
+		return err
+	}
+	return a.project.Store.AddFootprint(a.ctx, a.project.Root, added...)
 }

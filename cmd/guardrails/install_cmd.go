@@ -37,6 +37,7 @@ func (c installCmd) Run(a *app) error {
 	if err := installer.Link(c.binDir(a)); err != nil {
 		return err
 	}
+	installer.AddCompletions()
 	if c.Client != nil && *c.Client == "codex" {
 		err = installer.AddToCodex(a.ctx, !c.NoTrust)
 	} else if err = installer.AddToClaude(a.ctx); c.Client == nil && errors.Is(err, install.ErrNoClient) {

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"guardrails/internal/completion"
 	"guardrails/internal/console"
 	"guardrails/internal/project"
 
@@ -18,9 +19,10 @@ import (
 type cli struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Install   installCmd   `cmd:"" help:"Put the commands on PATH and the hooks into a client, then run doctor."`
-	Uninstall uninstallCmd `cmd:"" help:"Undo install."`
-	Doctor    doctorCmd    `cmd:"" help:"Check the set-up, and play a short session through the real hooks."`
+	Install    installCmd         `cmd:"" help:"Put the commands on PATH and the hooks into a client, then run doctor."`
+	Uninstall  uninstallCmd       `cmd:"" help:"Undo install."`
+	Doctor     doctorCmd          `cmd:"" help:"Check the set-up, and play a short session through the real hooks."`
+	Completion completion.Command `cmd:"" help:"Print the script that completes guardrails and guardian in a shell."`
 
 	Init       initCmd       `cmd:"" help:"Write a starting config, and print deny rules for Claude Code that hold with the plugin off."`
 	Gate       gateCmd       `cmd:"" help:"Run the checks that end a turn."`
@@ -70,6 +72,9 @@ func run() error {
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
+	}
+	if args[0] == completion.Request {
+		return completion.Answer(os.Stdout, parser.Model.Node, args[1:])
 	}
 	command, err := parser.Parse(args)
 	if err != nil {

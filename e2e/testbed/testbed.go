@@ -16,11 +16,16 @@ import (
 func Output(dir string, env []string, name string, args ...string) (string, error) {
 	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.Env = dir, env
+	return Run(cmd)
+}
+
+// Run is Output for a command that is set up.
+func Run(cmd *exec.Cmd) (string, error) {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		err = fmt.Errorf("%s %s: %w\n%s%s", name, strings.Join(args, " "), err, out, &stderr)
+		err = fmt.Errorf("%s: %w\n%s%s", strings.Join(cmd.Args, " "), err, out, &stderr)
 	}
 	return strings.TrimSpace(string(out)), err
 }
@@ -40,9 +45,9 @@ func CacheDir(name string) (string, error) {
 	return dir, os.MkdirAll(dir, safefile.PrivateDir)
 }
 
-// Npm installs NAME@VERSION once, without its scripts, and returns the one file under node_modules that matches glob.
-func Npm(spec, glob string) (string, error) {
-	dir, err := CacheDir(strings.ReplaceAll(spec, "/", "+"))
+// installOnce returns the cache's folder of a name, which install fills unless it has succeeded before.
+func installOnce(name string, install func(dir string) error) (string, error) {
+	dir, err := CacheDir(strings.ReplaceAll(name, "/", "+"))
 	if err != nil {
 		return "", err
 	}
@@ -53,15 +58,36 @@ func Npm(spec, glob string) (string, error) {
 	defer unlock()
 	done := filepath.Join(dir, "installed")
 	if _, err := os.Stat(done); err != nil {
-		if _, err := Output(dir, nil, "npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", dir, spec); err != nil {
+		if err := install(dir); err != nil {
 			return "", err
 		}
+	}
+	return dir, os.WriteFile(done, nil, safefile.PrivateFile)
+}
+
+// Npm installs NAME@VERSION once, without its scripts, and returns the one file under node_modules that matches glob.
+func Npm(spec, glob string) (string, error) {
+	dir, err := installOnce(spec, func(dir string) error {
+		_, err := Output(dir, nil, "npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", dir, spec)
+		return err
+	})
+	if err != nil {
+		return "", err
 	}
 	found, _ := filepath.Glob(filepath.Join(dir, "node_modules", glob))
 	if len(found) == 0 {
 		return "", fmt.Errorf("%s: npm installed no %s for this platform", dir, glob)
 	}
-	return found[0], os.WriteFile(done, nil, safefile.PrivateFile)
+	return found[0], nil
+}
+
+// Conda installs packages from conda-forge once, and returns the folder of their programs.
+func Conda(specs ...string) (string, error) {
+	dir, err := installOnce(strings.ReplaceAll(strings.Join(specs, "+"), "=", "-"), func(dir string) error {
+		_, err := Output(dir, nil, "micromamba", append([]string{"create", "-qy", "-p", filepath.Join(dir, "env"), "-c", "conda-forge"}, specs...)...)
+		return err
+	})
+	return filepath.Join(dir, "env", "bin"), err
 }
 
 // Env builds an environment from nothing around a scratch home. Of the caller's it keeps only what

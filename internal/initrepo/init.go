@@ -21,11 +21,11 @@ const settingsFile = ".claude/settings.json"
 var starter []byte
 
 // Run writes a config if the repository has none. It prints the deny rules to out or, with write,
-// merges them into the project's settings. What it did goes to notes, so that out is JSON alone.
-func Run(root string, cfg config.Config, write bool, out, notes io.Writer) error {
+// merges them into the project's settings and returns those that were new. What it did goes to notes, so that out is JSON alone.
+func Run(root string, cfg config.Config, write bool, out, notes io.Writer) (added []string, err error) {
 	if _, err := os.Lstat(filepath.Join(root, config.FileName)); errors.Is(err, fs.ErrNotExist) {
 		if err := save(filepath.Join(root, config.FileName), starter); err != nil {
-			return err
+			return nil, err
 		}
 		fmt.Fprintln(notes, "wrote", config.FileName)
 	}
@@ -39,26 +39,31 @@ func Run(root string, cfg config.Config, write bool, out, notes io.Writer) error
 		fmt.Fprintf(out, "%s", block)
 		fmt.Fprintf(notes, "Claude Code applies these rules even with the plugin off, and offers no way to approve what they deny.\n"+
 			"`guardrails init --write` adds them to %s.\n", settingsFile)
-		return err
+		return nil, err
 	}
 	path := safefile.Resolve(filepath.Join(root, settingsFile))
 	content, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return nil, err
 	}
-	merged, added, err := settings.Append(content, key, rules...)
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s: %w", settingsFile, err)
-	case added == 0:
+	for _, rule := range rules {
+		var count int
+		if content, count, err = settings.Append(content, key, rule); err != nil {
+			return nil, fmt.Errorf("%s: %w", settingsFile, err)
+		}
+		if count > 0 {
+			added = append(added, fmt.Sprint(rule))
+		}
+	}
+	if len(added) == 0 {
 		fmt.Fprintln(notes, settingsFile, "already has every rule")
-		return nil
+		return nil, nil
 	}
-	if err := save(path, merged); err != nil {
-		return err
+	if err := save(path, content); err != nil {
+		return nil, err
 	}
-	fmt.Fprintf(notes, "added %d deny rules to %s\n", added, settingsFile)
-	return nil
+	fmt.Fprintf(notes, "added %d deny rules to %s\n", len(added), settingsFile)
+	return added, nil
 }
 
 // save writes a file that belongs to the project, keeping its mode.

@@ -35,7 +35,7 @@ func get(t *testing.T, root, name string) string {
 
 func run(root string, write bool) (out, notes string, err error) {
 	var outBuffer, notesBuffer bytes.Buffer
-	err = initrepo.Run(root, config.Default(config.Catalog{}), write, &outBuffer, &notesBuffer)
+	_, err = initrepo.Run(root, config.Default(config.Catalog{}), write, &outBuffer, &notesBuffer)
 	return outBuffer.String(), notesBuffer.String(), err
 }
 

@@ -2,10 +2,7 @@ package install
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
 	"guardrails/internal/safefile"
 	"guardrails/internal/settings"
@@ -22,28 +19,8 @@ type ClaudePlugin struct {
 	Enabled                bool
 }
 
-// claude runs "claude plugin ARGS --json", and decodes the answer into result unless that is nil.
 func (i Installer) claude(ctx context.Context, result any, args ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, clientTimeout)
-	defer cancel()
-	args = append([]string{"plugin"}, args...)
-	if result != nil {
-		args = append(args, "--json")
-	}
-	cmd, err := i.clientCommand(ctx, "claude", args...)
-	if err != nil {
-		return err
-	}
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err == nil && result != nil {
-		err = json.Unmarshal(out, result)
-	}
-	if err != nil {
-		return fmt.Errorf("claude %s: %w: %s", strings.Join(args, " "), err, lastLine(string(out)+stderr.String()))
-	}
-	return nil
+	return i.ask(ctx, result, "claude", append([]string{"plugin"}, args...)...)
 }
 
 // ClaudePlugins lists the installs of Guardrails in Claude Code, in any scope and from any marketplace.

@@ -3,6 +3,7 @@ package install
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -61,6 +62,29 @@ func (i Installer) clientCommand(ctx context.Context, name string, args ...strin
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir, cmd.WaitDelay = i.Home, time.Second
 	return cmd, nil
+}
+
+// ask runs a client's command. Unless result is nil, it adds --json and decodes the answer.
+func (i Installer) ask(ctx context.Context, result any, client string, args ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, clientTimeout)
+	defer cancel()
+	if result != nil {
+		args = append(args, "--json")
+	}
+	cmd, err := i.clientCommand(ctx, client, args...)
+	if err != nil {
+		return err
+	}
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err == nil && result != nil {
+		err = json.Unmarshal(out, result)
+	}
+	if err != nil {
+		return fmt.Errorf("%s %s: %w: %s", client, strings.Join(args, " "), err, lastLine(string(out)+stderr.String()))
+	}
+	return nil
 }
 
 func lastLine(text string) string {

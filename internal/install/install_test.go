@@ -31,7 +31,9 @@ func newUser(t *testing.T) *user {
 	u.binDir = install.DefaultBinDir(u.Home)
 	u.Launcher = u.copyPlugin("it's here")
 	t.Setenv("PATH", u.binDir)
-	t.Setenv("CODEX_HOME", "")
+	for _, name := range []string{"CODEX_HOME", "CLAUDE_CONFIG_DIR", "XDG_DATA_HOME"} {
+		t.Setenv(name, "")
+	}
 	return u
 }
 

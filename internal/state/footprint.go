@@ -40,7 +40,5 @@ func (s Store) Footprints() (footprints []Footprint) {
 	return footprints
 }
 
-// ForgetFootprint is for a folder that has nothing of ours left.
-func (s Store) ForgetFootprint(root string) error {
-	return os.RemoveAll(s.footprint(digest(root) + ".json").Path)
-}
+// ForgetFootprints is for when nothing of ours is left.
+func (s Store) ForgetFootprints() error { return os.RemoveAll(s.footprint("").Path) }

@@ -22,7 +22,9 @@ func checkHealth(ctx context.Context, root, version, home string) error {
 	if got := versionAt(root); got != version {
 		return fmt.Errorf("the manifest has the version %.40q", got)
 	}
-	var declared struct{ Hooks struct{ PreToolUse, Stop []any } }
+	var declared struct {
+		Hooks struct{ PreToolUse, Stop []any }
+	}
 	content, _ := os.ReadFile(filepath.Join(root, "hooks", "hooks.json"))
 	if json.Unmarshal(content, &declared) != nil || len(declared.Hooks.PreToolUse) == 0 || len(declared.Hooks.Stop) == 0 {
 		return errors.New("hooks/hooks.json does not declare the hooks")

@@ -1,0 +1,56 @@
+# Each archive is a ready plugin. guardian needs cgo, so each platform builds its own: run .ci/package, not goreleaser.
+version: 2
+project_name: guardrails
+dist: .cache/release
+
+builds:
+  - &program
+    id: guardrails
+    main: ./cmd/guardrails
+    binary: dist/guardrails
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
+    env: [CGO_ENABLED=0]
+    # Without -trimpath, a snapshot finds what the tests and the launcher have compiled.
+    flags: ["-trimpath={{ not .IsSnapshot }}", -buildvcs=false]
+    ldflags: [-s -w]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+  - {<<: *program, id: guardrails-go, main: ./cmd/guardrails-go, binary: dist/guardrails-go}
+  - {<<: *program, id: guardrails-audit, main: ./cmd/guardrails-audit, binary: dist/guardrails-audit}
+  - <<: *program
+    id: guardian
+    main: ./cmd/guardian
+    binary: dist/guardian
+    env: [CGO_ENABLED=1, MACOSX_DEPLOYMENT_TARGET=12.0]
+    # On Linux it is static, so that it runs whatever C library there is. The tags keep it from loading parts of one.
+    tags: ['sqlite_fts5{{ if and (not .IsSnapshot) (eq .Os "linux") }},netgo,osusergo,sqlite_omit_load_extension{{ end }}']
+    ldflags: ['-s -w{{ if eq .Os "linux" }} -extldflags=-static{{ end }}']
+
+# guardian update relies on the archives' name and top folder, and on the name of the checksums.
+archives:
+  - name_template: guardrails_{{ .Version }}_{{ .Os }}_{{ .Arch }}
+    formats: [tar.gz]
+    wrap_in_directory: guardrails
+    files:
+      - .claude-plugin/*
+      - bin/guard*
+      - bin/lib/*.sh
+      - hooks/*
+      - skills/**/*
+      - schema/*
+      - docs/*
+      - {src: internal/completion/scripts/*, dst: completions}
+      - CHANGELOG.md
+      - LICENSE
+      - README.md
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ .Env.VERSION }}"
+
+# The release workflow gathers the four archives and publishes them, with their part of CHANGELOG.md.
+changelog:
+  disable: true
+release:
+  disable: true
