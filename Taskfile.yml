@@ -13,12 +13,12 @@ tasks:
       - go test {{.CLI_ARGS}} ./...
 
   e2e:
-    desc: Drive the real Claude Code and Codex against scripted model APIs (needs npm, golangci-lint and govulncheck)
+    desc: Drive the real Claude Code and Codex against scripted model APIs (needs npm, micromamba, golangci-lint and govulncheck)
     cmds:
       - go test -tags e2e -count=1 -timeout 25m ./e2e {{.CLI_ARGS}}
 
   lint:
-    desc: Run go vet, golangci-lint, shellcheck, ruff and mypy, and check go.mod
+    desc: Run go vet, golangci-lint, shellcheck, actionlint, ruff and mypy, and check go.mod
     cmds:
       - .ci/lint
 
@@ -27,6 +27,11 @@ tasks:
     cmds:
       - GOOS=darwin GOARCH=arm64 go build ./...
       - GOOS=windows GOARCH=amd64 go build ./...
+
+  package:
+    desc: Build this machine's archive into .cache/release (needs goreleaser)
+    cmds:
+      - .ci/package --snapshot
 
   bench:
     desc: Measure the hooks against their speed targets (needs npm)
