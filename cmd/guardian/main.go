@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"reflect"
+	"strings"
 	"syscall"
 
 	"guardrails/internal/completion"
@@ -76,15 +78,25 @@ func main() {
 	os.Exit(console.ExitCode(os.Stderr, "guardian", run(os.Args[1:])))
 }
 
-func newParser(root *cli) (*kong.Kong, error) {
+// newParser knows no other command if args start with index. Reading the others' flags would take a fifth of a search's time.
+func newParser(root *cli, args ...string) (*kong.Kong, error) {
+	var others []string
+	if len(args) > 0 && args[0] == "index" {
+		for field := range reflect.TypeFor[cli]().Fields() {
+			if _, isCommand := field.Tag.Lookup("cmd"); isCommand && field.Name != "Index" {
+				others = append(others, field.Name)
+			}
+		}
+	}
 	return kong.New(root, kong.Name("guardian"), kong.Vars{"version": console.Version},
+		kong.IgnoreFields(`^cli\.(`+strings.Join(others, "|")+`)$`),
 		kong.WithHyphenPrefixedParameters(true), // a summary may be a list
 		kong.Description("Lets several agents share a repository, through claims, handoffs and knowledge kept in git."))
 }
 
 func run(args []string) error {
 	var root cli
-	parser, err := newParser(&root)
+	parser, err := newParser(&root, args...)
 	if err != nil {
 		return err
 	}

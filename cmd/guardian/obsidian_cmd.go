@@ -36,12 +36,15 @@ func (c obsidianSetupCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	before, _ := index.Local(a.repo).Read() // what cannot be read names no vault
 	if err := obsidian.Connect(a.ctx, a.repo, vault); err != nil {
 		return err
 	}
-	if c.Remove {
-		if _, err := obsidian.MonitorOf(a.repo).Stop(a.ctx); err != nil {
+	if vault != before.Vault {
+		if stopped, err := obsidian.MonitorOf(a.repo).Stop(a.ctx); err != nil {
 			return err
+		} else if stopped {
+			fmt.Fprintf(a.stderr, "The monitor of %s has stopped.\n", before.Vault)
 		}
 	}
 	summary, err := x.Rebuild(a.ctx, index.Auto, a.reporter())
@@ -91,7 +94,10 @@ func (c obsidianSetupCmd) choose(a *app) (string, error) {
 	fmt.Fprintf(a.stderr, "Let agents search the notes in %s? [y/N] ", found[0])
 	answers := make(chan string, 1)
 	go func() {
-		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+		answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
+		if err != nil { // no answer is a no, and no Enter has ended the line
+			fmt.Fprintln(a.stderr)
+		}
 		answers <- page.Key(answer)
 	}()
 	select {

@@ -69,6 +69,9 @@ func (b *Bench) grep(cases []Case) func(Case) (lookup, error) {
 	var files []string
 	for _, rel := range b.files {
 		if text := b.text(rel); text != "" && !b.givesAway(rel) && b.ctx.Err() == nil {
+			if slices.ContainsFunc(cases, func(c Case) bool { return c.listedIn(rel, text) }) {
+				continue
+			}
 			files, text = append(files, rel), words.Searchable(rel+" "+text)
 			for _, t := range tallies {
 				t.add(text)
@@ -151,10 +154,10 @@ func (b *Bench) byGraph(nodes []node) func(Case) (lookup, error) {
 }
 
 func (b *Bench) byIndex(c Case, report *Report) (found lookup, err error) {
-	results, err := b.index.Search(b.ctx, index.Query{Text: c.Question, Limit: MaxReads + 1}, b.reporter)
+	results, err := b.index.Search(b.ctx, index.Query{Text: c.Question, Limit: 2 * MaxReads}, b.reporter)
 	report.Hybrid, b.reporter.Note = results.Hybrid, nil // once is enough
 	for _, hit := range results.Hits {
-		if !b.givesAway(hit.Path) && len(found.files) < MaxReads {
+		if len(found.files) < MaxReads && !b.givesAway(hit.Path) && !c.listedIn(hit.Path, b.text(hit.Path)) {
 			found.shown, found.files = found.shown+hit.String(), append(found.files, hit.Path)
 		}
 	}

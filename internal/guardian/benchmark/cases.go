@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"guardrails/internal/argv"
+	"guardrails/internal/guardian/index"
 	"guardrails/internal/guardian/page"
 )
 
@@ -54,7 +55,7 @@ func (c *Case) UnmarshalJSON(data []byte) error {
 
 // ParseCases reads the stored form, a bare list of cases, or one case on each line.
 func ParseCases(data []byte) (cases []Case, err error) {
-	decoder := json.NewDecoder(strings.NewReader(page.Text(data)))
+	decoder := json.NewDecoder(strings.NewReader(index.Decode(data)))
 	for {
 		var value json.RawMessage
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) && len(cases) > 0 {
@@ -82,6 +83,11 @@ func ParseCases(data []byte) (cases []Case, err error) {
 		}
 		cases = append(cases, more...)
 	}
+}
+
+// listedIn is true of a file of questions, and of an earlier report.
+func (c Case) listedIn(rel, text string) bool {
+	return !c.answeredBy(rel) && (strings.Contains(text, `"`+c.Question+`"`) && strings.HasPrefix(path.Ext(rel), ".json") || strings.HasPrefix(text, reportTitle))
 }
 
 func (c Case) answeredBy(rel string) bool {

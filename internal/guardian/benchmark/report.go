@@ -112,7 +112,7 @@ func (r *Report) Markdown() string {
 			details[i+1] = append(details[i+1], fmt.Sprint(o.Tokens, map[bool]string{false: ", not found"}[o.Found]))
 		}
 	}
-	return "# Token benchmark\n\n" + markdownTable(r.rows()) + "\n- " + strings.Join(r.Notes, "\n- ") + "\n\n## Tokens by question\n\n" + markdownTable(details)
+	return reportTitle + "\n" + markdownTable(r.rows()) + "\n- " + strings.Join(r.Notes, "\n- ") + "\n\n## Tokens by question\n\n" + markdownTable(details)
 }
 
 func markdownTable(rows [][]string) string {
@@ -124,3 +124,5 @@ func markdownTable(rows [][]string) string {
 	}
 	return out.String()
 }
+
+const reportTitle = "# Token benchmark\n"

@@ -74,14 +74,14 @@ func Make(ctx context.Context, l *ledger.Ledger, x *index.Index, r Request, repo
 	if err != nil {
 		return Brief{}, err
 	}
-	exact, err := tokens.CL100K()
-	if err != nil {
-		return Brief{}, err
-	}
 	all := Brief{Task: feedback.Clip(page.OneLine(r.Task), min(r.MaxTokens/4, 300)), Tool: r.Tool}
 	all.addRecords(l.Read(ctx), r.Task)
 	all.addHits(l, results.Hits, r.Limit)
 	if err := all.addRules(ctx, l, r, results.Hits); err != nil {
+		return Brief{}, err
+	}
+	exact, err := tokens.CL100KWithin(all.everything())
+	if err != nil {
 		return Brief{}, err
 	}
 	// Models count differently, so the brief must fit by both measures.
@@ -126,6 +126,9 @@ func (b *Brief) addHits(l *ledger.Ledger, hits []index.Hit, limit int) {
 
 // addRules takes the root's instruction files that the tool reads or is pointed to, and those of folders that bear on the task.
 func (b *Brief) addRules(ctx context.Context, l *ledger.Ledger, r Request, hits []index.Hit) error {
+	if r.Tool == "" || r.Tool == instructions.ToolOf(instructions.ClaudeFolderFile) {
+		b.addRulesOf(l, instructions.ClaudeFolderFile)
+	}
 	folders, err := instructions.Survey(ctx, l.Repo, nil)
 	for _, folder := range folders {
 		var names []string
@@ -142,22 +145,26 @@ func (b *Brief) addRules(ctx context.Context, l *ledger.Ledger, r Request, hits 
 		}
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
-			rel := path.Join(folder.Path, name)
-			file, outside := layout.Confine(l.Repo.Root, rel)
-			if outside != nil {
-				continue
-			}
-			text, unread := index.ReadPage(file)
-			if unread != nil { // which the search has reported
-				continue
-			}
-			for _, p := range passage.Split(rel, instructions.WithoutPointers(text)).Passages {
-				b.Rules = append(b.Rules, Item{Path: rel, Line: p.Line, Title: p.Heading, Text: p.Text})
-			}
+			b.addRulesOf(l, path.Join(folder.Path, name))
 		}
 	}
 	byRelevance(b.Rules, r.Task)
 	return err
+}
+
+// addRulesOf passes over a file that cannot be read, which the search has reported.
+func (b *Brief) addRulesOf(l *ledger.Ledger, rel string) {
+	file, err := layout.Confine(l.Repo.Root, rel)
+	if err != nil {
+		return
+	}
+	text, _ := index.ReadPage(file)
+	if text = instructions.WithoutPointers(text); strings.TrimSpace(text) == "" {
+		return
+	}
+	for _, p := range passage.Split(rel, text).Passages {
+		b.Rules = append(b.Rules, Item{Path: rel, Line: p.Line, Title: p.Heading, Text: p.Text})
+	}
 }
 
 // byRelevance puts first what shares most words with the task.

@@ -88,6 +88,19 @@ func (b *Brief) fit(budget int, count tokens.Counter) Brief {
 	return kept
 }
 
+// everything is all the text that fit may count.
+func (b *Brief) everything() string {
+	all := *b
+	all.Omitted, all.Passages = 2, slices.Clone(b.Passages)
+	for _, item := range b.Passages {
+		item.Text = item.short
+		all.Passages = append(all.Passages, item)
+	}
+	return all.markdown() + nothing
+}
+
+const nothing = "\nNothing that is written down bears on this task.\n"
+
 func (b *Brief) markdown() string {
 	var body strings.Builder
 	for _, s := range b.sections() {
@@ -99,7 +112,7 @@ func (b *Brief) markdown() string {
 		}
 	}
 	if body.Len() == 0 && b.Omitted == 0 {
-		body.WriteString("\nNothing that is written down bears on this task.\n")
+		body.WriteString(nothing)
 	}
 	top, bottom := b.frame()
 	return top + body.String() + bottom

@@ -23,6 +23,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 )
 
 type fixture struct {
@@ -67,6 +68,12 @@ func (f *fixture) rebuild() Summary {
 	return summary
 }
 
+// settle waits until the stamps are trusted, and lets the index take them.
+func (f *fixture) settle() {
+	time.Sleep(60 * time.Millisecond)
+	f.rebuild()
+}
+
 func (f *fixture) hits(text string) []Hit {
 	results, err := f.Search(f.Context(), Query{Text: text, Limit: 5}, f.report)
 	require.NoError(f, err, text)
@@ -97,6 +104,7 @@ func TestNoChangeWritesNothing(t *testing.T) {
 	f := newFixture(t, "wiki/a.md", "alpha")
 	time.Sleep(60 * time.Millisecond)
 	assert.Equal(t, 1, f.rebuild().Added)
+	f.settle()
 	before, _ := os.ReadFile(f.repo.Abs(File))
 	assert.Equal(t, Summary{Pages: 1, Passages: 1, Skipped: []Skipped{}}, f.rebuild())
 	after, _ := os.ReadFile(f.repo.Abs(File))
@@ -118,9 +126,9 @@ func TestIdentifiersAccentsAndScripts(t *testing.T) {
 	f := newFixture(t,
 		"wiki/prose.md", "# User id\nThe user id, the user id. A b, a b c. Lib tasks.",
 		"wiki/code.md", "# Other\n\nFirst.\n\n## Names\nIntro.\nSet `user_id` in a/b.c with A::B or IpSpoofError.",
-		"wiki/pt.md", "MIGRAÇÃO", "wiki/zh.md", "我们使用数据库迁移工具", "wiki/tag.md", "---\ntags: [user]\n---\nText.")
+		"wiki/pt.md", "MIGRAÇÃO", "wiki/plural.md", "Mensagens disponíveis", "wiki/zh.md", "我们使用数据库迁移工具", "wiki/tag.md", "---\ntags: [user]\n---\nText.")
 	for text, want := range map[string]string{
-		"the user id: USER_ID": "code", "a/b.c": "code", "A::B": "code", "spoof": "code", "migracao": "pt", "如何迁移数据库": "zh", "#user id": "tag", "user id": "prose",
+		"the user id: USER_ID": "code", "a/b.c": "code", "A::B": "code", "spoof": "code", "migracao": "pt", "migrações": "pt", "mensagem disponível": "plural", "如何迁移数据库": "zh", "#user id": "tag", "user id": "prose",
 	} {
 		assert.Equal(t, "wiki/"+want+".md", f.paths(text)[0], text)
 	}
@@ -133,13 +141,23 @@ func TestASnippetShowsAMatchLateInALine(t *testing.T) {
 	assert.Regexp(t, "^…açaí.* needle$", f.hits("needle")[0].Snippet)
 }
 
+func TestASnippetLeavesOutFencesAndRules(t *testing.T) {
+	f := newFixture(t, "wiki/a.md", "Run needle:\n```sh\nmake\n```\n| a |\n|---|\n| b |")
+	assert.Equal(t, "Run needle: make | a | | b |", f.hits("needle")[0].Snippet)
+}
+
 func TestPagesAsPeopleSaveThem(t *testing.T) {
 	const clean = "---\ntitle: Ação\n---\n\n## Parte\n\nA migração.\n"
 	f := newFixture(t, "wiki/a.md", clean)
 	want := f.hits("migração")
 	require.Len(t, want, 1)
+	wide := func(order unicode.Endianness) string {
+		text, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean)
+		return text
+	}
 	for _, saved := range []string{
 		"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), strings.ReplaceAll(clean, "çã", "\xe7\xe3"), strings.TrimSpace(clean),
+		wide(unicode.LittleEndian), wide(unicode.BigEndian),
 	} {
 		f.write("wiki/a.md", saved)
 		assert.Equal(t, want, f.hits("migração"))

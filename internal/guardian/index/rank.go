@@ -108,7 +108,7 @@ func (r *ranker) rank(limit int) ([]*candidate, error) {
 }
 
 // phrase quotes a term for FTS5. A term has only letters, digits and spaces.
-func phrase(term string) string { return `"` + term + `"` }
+func phrase(term string) string { return `"` + words.Singular(term) + `"` }
 
 // visit runs a query whose first column is a page, for the pages that may be returned.
 func (r *ranker) visit(query string, arg any, fields []any, visit func(*candidate)) error {
@@ -120,7 +120,13 @@ func (r *ranker) visit(query string, arg any, fields []any, visit func(*candidat
 	})
 }
 
-func (r *ranker) anyTerm() string { return phrase(strings.Join(r.query.Terms, `" OR "`)) }
+func (r *ranker) anyTerm() string {
+	phrases := make([]string, len(r.query.Terms))
+	for i, term := range r.query.Terms {
+		phrases[i] = phrase(term)
+	}
+	return cmp.Or(strings.Join(phrases, " OR "), phrase(""))
+}
 
 func (r *ranker) scoreWords() error {
 	var score float64

@@ -11,6 +11,7 @@ CREATE TABLE pages (
 );
 CREATE TABLE passages (id INTEGER PRIMARY KEY, page INTEGER NOT NULL, line INTEGER NOT NULL, heading TEXT NOT NULL, text TEXT NOT NULL);
 CREATE INDEX passages_by_page ON passages (page);
+CREATE TABLE listing (one INTEGER PRIMARY KEY, files BLOB NOT NULL, witnesses BLOB NOT NULL); -- see rulefiles.go
 
 -- What the model reads. Passage 0 stands for the page's title, and -1 for its opening.
 CREATE TABLE meanings (page INTEGER NOT NULL, passage INTEGER NOT NULL, sha256 BLOB NOT NULL, text TEXT NOT NULL);

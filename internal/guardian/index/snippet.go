@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,7 +17,7 @@ func snippetOf(text string, q words.Query) (offset int, snippet string) {
 	lines, best := strings.Split(text, "\n"), -1
 	for i, line := range lines {
 		score := 0
-		if len(words.Split(line)) > 0 && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "```") {
+		if len(words.Split(line)) > 0 && !strings.HasPrefix(line, "#") && !isMarkup(line) {
 			_, score = q.Matches(line)
 			score++
 		}
@@ -31,10 +32,16 @@ func snippetOf(text string, q words.Query) (offset int, snippet string) {
 	}
 	line := page.OneLine(lines[offset])
 	start := lateMatch(line, q)
-	if snippet = page.OneLine(line[start:] + " " + strings.Join(lines[offset+1:], " ")); start > 0 {
+	rest := slices.DeleteFunc(lines[offset+1:], isMarkup)
+	if snippet = page.OneLine(line[start:] + " " + strings.Join(rest, " ")); start > 0 {
 		snippet = "…" + snippet
 	}
 	return offset, feedback.Clip(snippet, snippetSize)
+}
+
+// isMarkup is true of a fence, an underline and the rule in a table.
+func isMarkup(line string) bool {
+	return strings.HasPrefix(strings.TrimSpace(line), "```") || strings.Trim(line, "|-:=~ ") == ""
 }
 
 // lateMatch is where to start in a line whose best part a snippet would cut off.

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,8 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -22,6 +23,7 @@ import (
 	"guardrails/internal/tree"
 
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // The kinds of page beside the protocol's own.
@@ -52,9 +54,9 @@ func (s *store) sources(ctx context.Context) (found map[string]source, skipped [
 	}
 	var ruleFiles []string
 	listed := make(chan error, 1)
-	go func() { // git takes as long as all the rest
+	go func() { // this can take as long as all the rest
 		var err error
-		ruleFiles, err = instructions.Paths(ctx, s.repo)
+		ruleFiles, err = s.ruleFiles(ctx)
 		listed <- err
 	}()
 
@@ -67,18 +69,23 @@ func (s *store) sources(ctx context.Context) (found map[string]source, skipped [
 	}
 	skip := func(rel, reason string) { skipped = append(skipped, Skipped{rel, reason}) }
 	walk := func(from tree.Tree, place string, files, folders []string, kindOf func(string) layout.Kind) {
-		prefix := t.Rel(from.Root)
+		fromRoot := func(rel string) string {
+			if from.Root == t.Root {
+				return rel
+			}
+			return t.Rel(from.Abs(rel)) // a vault may hold the repository
+		}
 		usable, links := layout.Walk(from, files, folders)
 		for rel, ok := range usable {
 			if ok {
-				add(path.Join(prefix, rel), kindOf(rel), "")
+				add(fromRoot(rel), kindOf(rel), "")
 			} else {
-				skip(path.Join(prefix, rel), "it is a symlink that loops, dangles or leads out of the "+place)
+				skip(fromRoot(rel), "it is a symlink that loops, dangles or leads out of the "+place)
 			}
 		}
 		for _, rel := range links {
 			if info, err := os.Stat(from.Abs(rel)); err != nil || info.IsDir() {
-				skip(path.Join(prefix, rel), "it is a symlink to a folder or to nothing, which is not followed")
+				skip(fromRoot(rel), "it is a symlink to a folder or to nothing, which is not followed")
 			}
 		}
 	}
@@ -91,11 +98,11 @@ func (s *store) sources(ctx context.Context) (found map[string]source, skipped [
 	if err := <-listed; err != nil {
 		return nil, nil, err
 	}
-	for _, rel := range ruleFiles {
-		if _, err := layout.Confine(t.Root, rel); err != nil {
-			skip(rel, "it is a symlink that leads out of the repository")
-		} else {
+	for _, rel := range append(ruleFiles, instructions.ClaudeFolderFile) {
+		if _, err := layout.Confine(t.Root, rel); err == nil {
 			add(rel, InstructionPage, instructions.ToolOf(rel))
+		} else if _, err := os.Lstat(t.Abs(rel)); err == nil {
+			skip(rel, "it is a symlink that leads out of the repository")
 		}
 	}
 	return found, skipped, nil
@@ -107,10 +114,11 @@ func stampOf(info fs.FileInfo, now time.Time) string {
 	if changed.Nanosecond()%1e6 == 0 {
 		tick = 2 * time.Second // a file system with coarse times
 	}
-	if now.Sub(changed).Abs() < tick {
+	// A time far ahead is another machine's clock, and would otherwise never be trusted.
+	if age := now.Sub(changed); age < tick && age > -time.Minute {
 		return ""
 	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
+	return strconv.FormatInt(info.Size(), 36) + " " + strconv.FormatInt(info.ModTime().UnixNano(), 36) + " " + strconv.FormatInt(changed.UnixNano(), 36)
 }
 
 // ReadPage returns a file's text as the index holds it: with Unix line ends, and stars in place of credentials.
@@ -134,17 +142,23 @@ func ReadText(file string) (string, error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return "", fmt.Errorf("it cannot be read: %w", pathErr.Err)
 	}
-	if slices.Contains(data, 0) {
-		return "", errors.New("it is binary or UTF-16, not UTF-8 text")
+	text := Decode(data)
+	if strings.Contains(text, "\x00") {
+		return "", errors.New("it is binary, not text")
+	}
+	return text, err
+}
+
+// Decode reads a text in the encodings that editors and shells save in, and gives it Unix line ends.
+func Decode(data []byte) string {
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data) // what is broken becomes U+FFFD
 	}
 	text := page.Text(data)
 	if !utf8.ValidString(text) {
-		text = fromWindows(text)
+		return fromWindows(text)
 	}
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	return text, err
+	return text
 }
 
 // fromWindows reads the bytes that are not UTF-8 as Windows-1252, which older editors save Western text in.

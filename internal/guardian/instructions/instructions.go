@@ -73,16 +73,24 @@ func Survey(ctx context.Context, repo *gitrepo.Repo, tools []string) ([]Folder, 
 // Paths lists the instruction files, without reading them.
 func Paths(ctx context.Context, repo *gitrepo.Repo) ([]string, error) {
 	files, err := repo.Files(ctx)
-	files = slices.DeleteFunc(files, func(rel string) bool {
-		return ToolOf(rel) == "" || slices.ContainsFunc(strings.Split(rel, "/")[:strings.Count(rel, "/")], isForeign)
+	return Among(repo, files), err
+}
+
+// Among is Paths for one who has git's list of files already.
+func Among(repo *gitrepo.Repo, files []string) []string {
+	files = slices.DeleteFunc(slices.Clone(files), func(rel string) bool {
+		return ToolOf(rel) == "" || slices.ContainsFunc(strings.Split(rel, "/")[:strings.Count(rel, "/")], IsForeign)
 	})
 	for _, family := range Families() {
 		if _, err := os.Lstat(repo.Abs(family.File)); err == nil && !slices.Contains(files, family.File) { // which git may ignore
 			files = append(files, family.File)
 		}
 	}
-	return files, err
+	return files
 }
+
+// ClaudeFolderFile is a second place for the root's CLAUDE.md. It gets no pointers, so Paths leaves it out.
+const ClaudeFolderFile = ".claude/CLAUDE.md"
 
 // ToolOf names the family that reads a file, and is empty for any other file.
 func ToolOf(rel string) string {
@@ -100,8 +108,8 @@ func WithoutPointers(text string) string {
 	return before + strings.Repeat("\n", strings.Count(text[len(before):len(text)-len(after)], "\n")) + after
 }
 
-// isForeign is true of the folders that belong to one tool, or to another project.
-func isForeign(name string) bool {
+// IsForeign is true of the folders that belong to one tool, or to another project.
+func IsForeign(name string) bool {
 	return argv.Listed(".claude .codex .cursor .gemini vendor node_modules testdata", name)
 }
 

@@ -2,13 +2,14 @@
 package tokens
 
 import (
+	"bytes"
+	"encoding/base64"
 	"math"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/pkoukk/tiktoken-go"
-	loader "github.com/pkoukk/tiktoken-go-loader"
+	"github.com/pkoukk/tiktoken-go-loader/assets"
 )
 
 // Counter counts a text's tokens.
@@ -23,9 +24,43 @@ func ByRatio(ratio float64) Counter {
 }
 
 // CL100K counts with OpenAI's cl100k_base, which is built in.
-var CL100K = sync.OnceValues(func() (Counter, error) {
-	tiktoken.SetBpeLoader(loader.NewOfflineLoader())
-	encoding, err := tiktoken.GetEncoding("cl100k_base")
+func CL100K() (Counter, error) {
+	return cl100k(func([]byte) bool { return true })
+}
+
+// CL100KWithin is CL100K for the parts of one text. It is ready far sooner, as it loads only the tokens that the text could hold.
+func CL100KWithin(text string) (Counter, error) {
+	const slots = 1 << 18
+	slot := func(b []byte) int { return (int(b[0])*4099 + int(b[1])*67 + int(b[2])) % slots }
+	triples := make([]bool, slots)
+	for rest := []byte(text); len(rest) >= 3; rest = rest[1:] {
+		triples[slot(rest)] = true
+	}
+	return cl100k(func(token []byte) bool {
+		for len(token) >= 3 && triples[slot(token)] {
+			token = token[1:]
+		}
+		return len(token) < 3
+	})
+}
+
+// pieces is how cl100k_base divides a text before it looks for tokens.
+const pieces = `(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
+
+func cl100k(wanted func(token []byte) bool) (Counter, error) {
+	table, err := assets.Assets.ReadFile("cl100k_base.tiktoken") // a line for each token, in the order of their ranks
+	if err != nil {
+		return nil, err
+	}
+	ranks := map[string]int{}
+	var token []byte
+	for line := range bytes.Lines(table) {
+		if token, err = base64.StdEncoding.AppendDecode(token[:0], line[:bytes.IndexByte(line, ' ')]); err == nil && wanted(token) {
+			ranks[string(token)] = len(ranks)
+		}
+	}
+	core, err := tiktoken.NewCoreBPE(ranks, nil, pieces)
+	encoding := tiktoken.NewTiktoken(core, nil, nil)
 	return func(text string) (count int) {
 		// The work grows with the square of a word's length, so minified code is counted in parts.
 		const part = 2048
@@ -38,4 +73,4 @@ var CL100K = sync.OnceValues(func() (Counter, error) {
 		}
 		return count
 	}, err
-})
+}

@@ -118,6 +118,7 @@ func (q *Query) addTerm(parts ...string) {
 
 // Stem is the start of a term that its other forms share, roughly. It suits a search for substrings.
 func Stem(term string) string {
+	term = Singular(term)
 	for _, ending := range []string{"ing", "ies", "ed", "es", "s", "e", "y"} {
 		if stem, found := strings.CutSuffix(term, ending); found && len(stem) >= 4 {
 			return stem

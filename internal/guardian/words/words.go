@@ -3,6 +3,7 @@ package words
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -59,7 +60,18 @@ func Searchable(text string) string {
 			all = append(all, Split(parts)...)
 		}
 	}
-	return strings.Join(all, " ")
+	return Singular(strings.Join(all, " "))
+}
+
+// plurals are those of Portuguese that an English stemmer does not take off.
+var plurals = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("coes ", "cao ", "soes ", "sao ", "droes ", "drao ", "gioes ", "giao ", "nioes ", "niao ", "veis ", "vel ", "gens ", "gem ",
+		"cais ", "cal ", "iais ", "ial ", "nais ", "nal ", "rais ", "ral ", "tais ", "tal ", "uais ", "ual ")
+})
+
+// Singular gives one form to a Portuguese noun's singular and plural, in folded words with single spaces.
+func Singular(words string) string {
+	return strings.TrimSuffix(plurals().Replace(words+" "), " ")
 }
 
 // humps puts spaces between the parts of a word in camelCase.
