@@ -39,24 +39,25 @@ func search(r *rig) ([]target, error) {
 		return nil, err
 	}
 	var sets [][]*benchCase
-	for _, copies := range []int{11, 1} {
-		cases, err := r.searchCases(pages, copies)
+	// The last is the one on which the questions are asked.
+	for _, size := range []struct{ copies, others, cases int }{{11, 0, 5}, {1, 50_000, 3}, {1, 0, 8}} {
+		cases, err := r.searchCases(pages, size.copies, size.others)
 		if err != nil {
 			return nil, err
 		}
-		if copies > 1 {
-			cases = cases[:5]
-		}
-		if err := errors.Join(r.measure(cases[:4], r.runs/5+1), r.measure(cases[4:], r.runs/(10*copies)+1)); err != nil {
+		cases = cases[:size.cases]
+		quick := min(len(cases), 4)
+		if err := errors.Join(r.measure(cases[:quick], r.runs/(1+size.copies/2)+1), r.measure(cases[quick:], r.runs/(10*size.copies)+1)); err != nil {
 			return nil, err
 		}
-		printCases(fmt.Sprint(len(pages)*copies, " pages"), cases)
+		printCases(fmt.Sprint(len(pages)*size.copies, " pages, ", size.others, " other files"), cases)
 		sets = append(sets, cases)
 	}
-	large, small := sets[0], sets[1]
+	large, crowded, small := sets[0], sets[1], sets[2]
 	cpuMs := func(c *benchCase) float64 { return slices.Sorted(slices.Values(c.cpu))[len(c.cpu)/2].Seconds() * 1000 }
 	targets := []target{
 		{"ms of CPU for a lexical query", qmdMs / 20.0, cpuMs(small[0]), false},
+		{"× that among 50,000 other files", 1.5, cpuMs(crowded[0]) / cpuMs(small[0]), false},
 		{"ms of CPU for a hybrid query, model loaded", qmdMs / 5.0, (cpuMs(small[6]) - cpuMs(small[5])) / heldQueries, false},
 		{"ms for a cold hybrid query", 225, small[1].medianMs(), false},
 		{"MB for a cold hybrid query", 300, small[1].peakMB, false},
@@ -122,9 +123,9 @@ func generatedPages() map[string]string {
 	return pages
 }
 
-func (r *rig) searchCases(pages map[string]string, copies int) ([]*benchCase, error) {
+func (r *rig) searchCases(pages map[string]string, copies, others int) ([]*benchCase, error) {
 	cache, err := testbed.CacheDir("search")
-	if err = errors.Join(err, r.newRepo(0), safefile.WriteInTree(filepath.Join(r.repo, "guardian.json"), []byte("{}"))); err != nil {
+	if err = errors.Join(err, r.newRepo(others), safefile.WriteInTree(filepath.Join(r.repo, "guardian.json"), []byte("{}"))); err != nil {
 		return nil, err
 	}
 	var first string
@@ -143,9 +144,11 @@ func (r *rig) searchCases(pages map[string]string, copies int) ([]*benchCase, er
 		return nil, err
 	}
 	// The first run embeds for some minutes, and leaves its vectors for the next. A second repository is indexed from nothing.
-	_, err = testbed.Output(r.repo, r.env, "sh", "-ec", `git add -A; git commit -qm pages; git clone -q . "$PWD.new"; mkdir .guardian
+	_, err = testbed.Output(r.repo, r.env, "sh", "-ec", `git add -A; git commit -qm pages; mkdir .guardian "$PWD.new"
+cp -R wiki guardian.json "$PWD.new"; git init -q "$PWD.new"
 if [ -f "$1" ]; then cp "$1" "$2"; fi
 "$0" index rebuild --semantic
+sleep 0.1; "$0" index rebuild --lexical # by now the folders' times can be trusted
 if [ "$3" = 1 ] || [ ! -f "$1" ]; then cp "$2" "$1"; fi`, r.guardian(), filepath.Join(cache, "index.db"), index.File, fmt.Sprint(copies))
 	repo := r.repo
 	run := func(want string, args ...string) process {
@@ -164,6 +167,7 @@ if [ "$3" = 1 ] || [ ! -f "$1" ]; then cp "$2" "$1"; fi`, r.guardian(), filepath
 		}},
 		fixedCase("1 hybrid query in a process", held("one.json")),
 		fixedCase(fmt.Sprint(heldQueries+1, " hybrid queries in a process"), held("many.json")),
+		fixedCase("brief", run("## Best passages", "brief", searchQuery)),
 	}, err
 }
 

@@ -5,6 +5,7 @@ package index
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -296,6 +297,17 @@ func TestAnotherModelGetsItsOwnVectors(t *testing.T) {
 	f.Index = New(f.repo, tiny.Write(t, "car hound", "automobile"))
 	assert.Equal(t, 4, f.rebuild().Embedded)
 	assert.Equal(t, "wiki/a.md", f.paths("car")[0])
+}
+
+func TestVectorsOutliveAChangeOfVersion(t *testing.T) {
+	f := newFixture(t, "wiki/a.md", "hound", "wiki/b.md", "automobile")
+	f.useModel()
+	f.rebuild()
+	db, _ := sql.Open("sqlite3", address(f.repo.Abs(File), ""))
+	_, err := db.Exec(`PRAGMA user_version = 99; CREATE TABLE "odd ""name" (a); ALTER TABLE pages DROP COLUMN title`)
+	require.NoError(t, errors.Join(err, db.Close()))
+	assert.Equal(t, "wiki/b.md", f.paths("car")[0])
+	assert.Equal(t, []string{File + " is being built anew: it is of another version"}, f.notes)
 }
 
 func TestAWorktreeBorrowsVectors(t *testing.T) {

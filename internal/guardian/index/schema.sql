@@ -16,7 +16,8 @@ CREATE TABLE listing (one INTEGER PRIMARY KEY, files BLOB NOT NULL, witnesses BL
 -- What the model reads. Passage 0 stands for the page's title, and -1 for its opening.
 CREATE TABLE meanings (page INTEGER NOT NULL, passage INTEGER NOT NULL, sha256 BLOB NOT NULL, text TEXT NOT NULL);
 CREATE INDEX meanings_by_page ON meanings (page, passage, sha256);
-CREATE TABLE vectors (model TEXT NOT NULL, sha256 BLOB NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (model, sha256)) WITHOUT ROWID;
+-- Other versions share this table, so a change to its format needs another name.
+CREATE TABLE IF NOT EXISTS vectors (model TEXT NOT NULL, sha256 BLOB NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (model, sha256)) WITHOUT ROWID;
 -- The models for which no meaning lacks its vector. This spares a search from looking.
 CREATE TABLE complete (model TEXT PRIMARY KEY);
 

@@ -143,15 +143,17 @@ func (s *store) prepare(ctx context.Context) error {
 		return err
 	}
 	return s.write(ctx, func(tx *batch) error {
-		var tables int
-		err := tx.QueryRow("SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version").Scan(&version, &tables)
+		// The vectors outlive a change of version, since they took minutes and depend only on their model and text.
+		var drops string
+		err := tx.QueryRow(`SELECT user_version, (SELECT ifnull(group_concat(format('DROP TABLE "%w";', name), ''), '') FROM pragma_table_list
+			WHERE type IN ('table', 'virtual') AND name != 'vectors' AND name NOT LIKE 'sqlite%') FROM pragma_user_version`).Scan(&version, &drops)
 		if err != nil || version == formatVersion {
 			return err
 		}
-		if tables > 0 {
-			return errVersion
+		if drops != "" {
+			s.report.note("%s is being built anew: %v", File, errVersion)
 		}
-		_, err = tx.Exec(fmt.Sprint(schema, "PRAGMA user_version = ", formatVersion))
+		_, err = tx.Exec(fmt.Sprint(drops, schema, "PRAGMA user_version = ", formatVersion))
 		return err
 	})
 }
