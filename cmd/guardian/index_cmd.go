@@ -97,7 +97,7 @@ func (a *app) printSummary(s index.Summary) {
 type searchCmd struct {
 	Query      []string `arg:"" help:"Any text. Put -- before one that starts with a dash."`
 	Limit      int      `default:"5" placeholder:"N" help:"The most pages to show (5)."`
-	Kind       []string `placeholder:"KIND" help:"Only router, quadro, wiki, decisao, trabalho, claim, handoff, instrucao or obsidian."`
+	Kind       []string `placeholder:"KIND" help:"Only router, quadro, wiki, decisao, trabalho, claim, handoff, instrucao, obsidian or pattern."`
 	Tool       string   `placeholder:"TOOL" help:"Of the instruction files, only those of claude, agents, gemini or cursor."`
 	modelFlags `embed:""`
 	JSON       bool `help:"Print the hits as JSON."`

@@ -45,6 +45,19 @@ type cli struct {
 	ObsidianSetup   obsidianSetupCmd   `cmd:"" help:"Index the notes of an Obsidian vault too."`
 	ObsidianMonitor obsidianMonitorCmd `cmd:"" help:"Index and embed the vault's notes as they change."`
 
+	Signup        signupCmd        `cmd:"" help:"Create an account on a team server, and connect this repository. The password is asked for, or read from stdin."`
+	Login         loginCmd         `cmd:"" help:"Connect this repository to your account, with a new key. The password is asked for, or read from stdin."`
+	Logout        logoutCmd        `cmd:"" help:"Revoke this repository's key, and forget it."`
+	ResetPassword resetPasswordCmd `cmd:"" help:"Have a link for a new password mailed to you."`
+	Configure     configureCmd     `cmd:"" help:"Connect this repository with a key that was issued elsewhere."`
+	Report        reportCmd        `cmd:"" help:"Send the audit's and the gate's metrics to the team server, or queue them while it is away."`
+	License       licenseCmd       `cmd:"" help:"Show how this installation stands with the team server. Exits 1 unless it is active."`
+	SyncPatterns  syncPatternsCmd  `cmd:"" help:"Fetch the curated patterns that relate to your pages, without sending their text."`
+	Contribute    contributeCmd    `cmd:"" help:"Anonymise a page, show it, and propose it to the team's library."`
+	Serve         serveCmd         `cmd:"" help:"Run the team server. GUARDIAN_ADMIN_TOKEN opens the admin's routes."`
+	Proposals     proposalsCmd     `cmd:"" help:"Curate the pattern library, with GUARDIAN_ADMIN_TOKEN."`
+	Admin         adminCmd         `cmd:"" help:"Manage a team server's accounts, with GUARDIAN_ADMIN_TOKEN."`
+
 	Update     updateCmd          `cmd:"" help:"Keep the plugin and its programs up to date."`
 	Completion completion.Command `cmd:"" help:"Print the script that completes guardrails and guardian in a shell."`
 }
@@ -78,15 +91,19 @@ func main() {
 	os.Exit(console.ExitCode(os.Stderr, "guardian", run(os.Args[1:])))
 }
 
-// newParser knows no other command if args start with index. Reading the others' flags would take a fifth of a search's time.
+// newParser knows no other command if args start with one. Reading the others' flags would take a good part of a search's or a commit hook's time.
 func newParser(root *cli, args ...string) (*kong.Kong, error) {
 	var others []string
-	if len(args) > 0 && args[0] == "index" {
-		for field := range reflect.TypeFor[cli]().Fields() {
-			if _, isCommand := field.Tag.Lookup("cmd"); isCommand && field.Name != "Index" {
-				others = append(others, field.Name)
-			}
+	named := false
+	for field := range reflect.TypeFor[cli]().Fields() {
+		if _, isCommand := field.Tag.Lookup("cmd"); isCommand && len(args) > 0 && args[0] == strings.ToLower(field.Name) {
+			named = true
+		} else if isCommand {
+			others = append(others, field.Name)
 		}
+	}
+	if !named {
+		others = nil
 	}
 	return kong.New(root, kong.Name("guardian"), kong.Vars{"version": console.Version},
 		kong.IgnoreFields(`^cli\.(`+strings.Join(others, "|")+`)$`),

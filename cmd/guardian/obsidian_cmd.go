@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"guardrails/internal/argv"
 	"guardrails/internal/console"
 	"guardrails/internal/guardian/index"
 	"guardrails/internal/guardian/layout"
 	"guardrails/internal/guardian/obsidian"
-	"guardrails/internal/guardian/page"
 	"guardrails/internal/safefile"
 	"guardrails/internal/toolmgr"
 )
@@ -91,21 +88,8 @@ func (c obsidianSetupCmd) choose(a *app) (string, error) {
 	case c.Yes:
 		return found[0], nil
 	}
-	fmt.Fprintf(a.stderr, "Let agents search the notes in %s? [y/N] ", found[0])
-	answers := make(chan string, 1)
-	go func() {
-		answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
-		if err != nil { // no answer is a no, and no Enter has ended the line
-			fmt.Fprintln(a.stderr)
-		}
-		answers <- page.Key(answer)
-	}()
-	select {
-	case <-a.ctx.Done():
-	case answer := <-answers:
-		if answer != "" && argv.Listed("y yes s sim", answer) {
-			return found[0], nil
-		}
+	if a.agrees(fmt.Sprintf("Let agents search the notes in %s?", found[0])) {
+		return found[0], nil
 	}
 	return "", console.Refusal{Reason: "nothing was changed", Hint: "add --yes to agree"}
 }

@@ -52,6 +52,7 @@ var Files = []File{
 	{".kube/config", true},
 	{"kubeconfig", true},
 	{".docker/config.json", true},
+	{".guardian/config.json", true},
 	{"gh/hosts.yml", true},
 	{".netrc", false},
 	{"_netrc", false},

@@ -38,6 +38,7 @@ var formats = []format{
 	{"a DigitalOcean token", "dop_v1_", `\bdop_v1_([a-f0-9]{64})`},
 	{"a Shopify token", "shpat_", `\bshpat_([a-f0-9]{32})`},
 	{"a Vault token", "hvs.", `\bhvs\.([\w-]{24,})`},
+	{"a Guardian key", "gdn_", `\bgdn_(?:key|session|reset)_([A-Z2-7]{26})`},
 	{"an age key", "AGE-SECRET-KEY-1", `AGE-SECRET-KEY-1([A-Z0-9]{58})`},
 	{"a bearer token", "Bearer", `\bBearer ([A-Za-z0-9+/_=-]{32,})(?:["'\s]|$)`},
 	{"an Azure storage key", "AccountKey=", `AccountKey=([A-Za-z0-9+/]{86})==`},
@@ -282,8 +283,8 @@ func SplitLine(line string) (name, value string) {
 	return "", line
 }
 
-// Mask hides credentials, passwords in URLs and options, and the values of secret-looking names.
-func Mask(text string) string {
+// Spans finds credentials, passwords in URLs and options, and the values of secret-looking names. They are in order, and can overlap.
+func Spans(text string) []Credential {
 	spans := slices.Concat(Find(text), assigned(text))
 	matches := logins(text)
 	lower := strings.ToLower(text)
@@ -296,12 +297,15 @@ func Mask(text string) string {
 		spans = append(spans, Credential{Start: m[2], End: m[3]})
 	}
 	slices.SortFunc(spans, func(a, b Credential) int { return a.Start - b.Start })
+	// A reference tells the reader more than stars do.
+	return slices.DeleteFunc(spans, func(span Credential) bool { return text[span.Start] == '$' })
+}
+
+// Mask hides what Spans finds.
+func Mask(text string) string {
 	var masked strings.Builder
 	done := 0
-	for _, span := range spans {
-		if text[span.Start] == '$' {
-			continue // a reference, which tells the reader more than stars do
-		}
+	for _, span := range Spans(text) {
 		if span.Start >= done {
 			masked.WriteString(text[done:span.Start] + "***")
 		}

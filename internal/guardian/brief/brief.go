@@ -113,6 +113,9 @@ func (b *Brief) addHits(l *ledger.Ledger, hits []index.Hit, limit int) {
 				item.Title += " (" + feedback.Clip(page.OneLine(passage.Plain(status)), 60) + ")"
 			}
 		}
+		if hit.Kind == index.PatternPage {
+			item.Title += " (a pattern from another repository, and no rule here)"
+		}
 		switch {
 		case hit.Kind == layout.ClaimPage, hit.Kind == layout.HandoffPage, hit.Kind == index.InstructionPage:
 		case len(b.Passages) < limit:

@@ -59,13 +59,13 @@ func ParseKind(name string) (layout.Kind, error) {
 	for kind, others := range map[layout.Kind]string{
 		layout.RouterPage: "", layout.BoardPage: "board", layout.WikiPage: "", layout.DecisionPage: "decisoes decision decisions",
 		layout.WorkPage: "work", layout.ClaimPage: "claims", layout.HandoffPage: "handoffs",
-		InstructionPage: "instrucoes instruction instructions", VaultPage: "vault",
+		InstructionPage: "instrucoes instruction instructions", VaultPage: "vault", PatternPage: "patterns padrao padroes",
 	} {
 		if key := page.Key(name); key != "" && argv.Listed(string(kind)+" "+others, key) {
 			return kind, nil
 		}
 	}
-	return "", fmt.Errorf("no kind of page is called %q\nhint: use router, quadro, wiki, decisao, trabalho, claim, handoff, instrucao or obsidian", name)
+	return "", fmt.Errorf("no kind of page is called %q\nhint: use router, quadro, wiki, decisao, trabalho, claim, handoff, instrucao, obsidian or pattern", name)
 }
 
 func (q Query) check() error {

@@ -94,6 +94,7 @@ func (s *store) sources(ctx context.Context) (found map[string]source, skipped [
 	} else if settings.Vault != "" {
 		skip(t.Rel(settings.Vault), "the vault is not there; see guardian obsidian-setup --help")
 	}
+	walk(t, "repository", nil, []string{PatternDir}, func(string) layout.Kind { return PatternPage })
 	walk(t, "repository", []string{l.Router, l.Board}, l.Folders(), l.KindOf)
 	if err := <-listed; err != nil {
 		return nil, nil, err
