@@ -122,10 +122,10 @@ func (p *predictor) locate(path string) (root, rel string) {
 		root = repo.Root
 	case effects.Within(path, p.in.projectRoot()):
 		root = p.in.projectRoot()
-	case effects.Within(path, home):
-		root = home
 	case p.in.around().isScratch(path):
 		return "", ""
+	case effects.Within(path, home):
+		root = home
 	default:
 		root = filepath.VolumeName(path) + string(filepath.Separator)
 	}
