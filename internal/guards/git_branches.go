@@ -24,11 +24,12 @@ func gitBranches() Guard {
 		Judge: func(ctx context.Context, in *Input) []Verdict {
 			var verdicts []Verdict
 			for _, g := range in.gitRuns(ctx) {
-				if g.Sub == "update-ref" && g.Has("--stdin") {
+				switch {
+				case g.Sub == "update-ref" && g.Has("--stdin"):
 					verdicts = append(verdicts, judgeRefUpdates(ctx, in, g)...)
-				} else if g.Sub == "stash" || g.Sub == "update-ref" && g.Operand(0) == "refs/stash" {
+				case g.Sub == "stash" || g.Sub == "update-ref" && g.Operand(0) == "refs/stash":
 					verdicts = append(verdicts, judgeStash(ctx, in, g)...)
-				} else if len(verdicts) == 0 {
+				case len(verdicts) == 0:
 					verdicts = judgeBranchMove(ctx, in, g)
 				}
 			}

@@ -52,8 +52,11 @@ func TestACommandIsMatchedWithTheCallThatRunsIt(t *testing.T) {
 	x, y := []string{"x"}, []string{"y"}
 	s := &State{Sessions: []*Session{
 		{ID: "one", Key: "1", Intents: []*Intent{
-			{Sub: "used", Name: "ana", Args: x, Used: true}, {Sub: "first", Name: "ana", Args: x}, {Sub: "second", Name: "ana", Args: x},
-			{Sub: "named", Name: "bo"}, {Sub: "spent", Name: "cy", Args: y, Used: true},
+			{Sub: "used", Name: "ana", Args: x, Used: true},
+			{Sub: "first", Name: "ana", Args: x},
+			{Sub: "second", Name: "ana", Args: x},
+			{Sub: "named", Name: "bo"},
+			{Sub: "spent", Name: "cy", Args: y, Used: true},
 		}},
 		{ID: "two", Key: "2", Aliases: []Alias{{"di", "aliased"}}},
 	}}
