@@ -23,6 +23,7 @@ func benchmarks() []benchmark {
 		{"hooks", hooks},
 		{"harden", mutants},
 		{"protocol", protocol},
+		{"inbox", inbox},
 		{"search", search},
 		{"go-edit", goEdits},
 		{"go-findings", goFindings},

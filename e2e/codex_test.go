@@ -94,6 +94,9 @@ func (s *codexSession) onCall(request apiCall) {
 
 func renderResponse(answer *step) []object {
 	item := object{"type": "function_call", "call_id": answer.id, "name": answer.tool, "arguments": encode(answer.input)}
+	if tool, isOurs := strings.CutPrefix(answer.tool, "mcp__guardian__"); isOurs {
+		item["namespace"], item["name"] = "mcp__guardian", tool
+	}
 	switch answer.tool {
 	case "":
 		item = object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": answer.words}}}

@@ -104,12 +104,16 @@ build_if_missing() {
 	built_or_just_failed || build built_or_just_failed
 }
 
-build_if_stale() {
+needs_build() {
 	# Programs that came prebuilt have no stamp, and may have neither sources nor Go beside them.
 	if have_binary && [ ! -f "$stamp" ] && ! { [ -f "$root/go.mod" ] && [ -w "$dist" ] && command -v go >/dev/null; }; then
-		return
+		return 1
 	fi
-	is_current || build is_current
+	! is_current
+}
+
+build_if_stale() {
+	! needs_build || build is_current
 }
 
 # build_analysers completes guardrails-go. A hook starts it in the background, so it takes no lock that a hook needs.

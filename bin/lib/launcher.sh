@@ -93,6 +93,15 @@ run_with_notice() {
 	exit 0
 }
 
+case $program:$#:${1-}:${3-} in
+guardian:1:mcp: | guardian:3:--root:mcp)
+	# shellcheck source=bin/lib/mcp.sh
+	. "$bin/lib/mcp.sh"
+	serve_until_built "$@"
+	exec "$binary" "$@"
+	;;
+esac
+
 # What a session runs by itself never looks for newer sources, so its rules hold until it ends.
 case ${1-}:$event in
 hook:session-start) build_if_stale ;;

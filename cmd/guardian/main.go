@@ -38,6 +38,10 @@ type cli struct {
 	Hook         hookCmd         `cmd:"" help:"Manage git's pre-commit hook."`
 	Instructions instructionsCmd `cmd:"" name:"instrucoes" aliases:"instructions" help:"Let each coding tool see the others' instruction files."`
 
+	Sessions sessionsCmd `cmd:"" help:"List the peers, and start or revoke a session."`
+	Messages messagesCmd `cmd:"" help:"Write to a peer, and read what was written to you."`
+	MCP      mcpCmd      `cmd:"" name:"mcp" help:"Serve the protocol to a coding agent, over stdio. It starts no model."`
+
 	Index           indexCmd           `cmd:"" help:"Search the knowledge base, and build its index."`
 	Embed           embedCmd           `cmd:"" help:"Print a text's vector."`
 	Brief           briefCmd           `cmd:"" help:"Gather what a task needs: passages, rules, decisions, claims and handoffs."`

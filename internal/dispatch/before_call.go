@@ -24,6 +24,7 @@ const maxVerdicts = 5
 // beforeCall runs the guards, and opens a call that may write in the journals that it can reach.
 func (h *hook) beforeCall(ctx context.Context) (events.Decision, error) {
 	if h.event.Call.Kind == effects.Other {
+		h.vouchForCall(ctx)
 		return events.Decision{}, nil
 	}
 	p := h.project(h.event.Dir)

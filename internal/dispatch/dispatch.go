@@ -70,12 +70,14 @@ func Serve(name events.Name, client events.Client, stdin io.Reader, stdout, stde
 	event, err := events.Read(name, stdin)
 	if err == nil {
 		var decision events.Decision
-		decision, err = decide(handler, event, client)
+		var mail *delivery
+		decision, mail, err = decide(handler, event, client)
 		if err != nil && (name == events.Stop || name == events.SubagentStop) {
 			decision, err = stopDespite(err, event), nil
 		}
 		if err == nil {
 			err = decision.Write(stdout, name)
+			mail.conclude(err)
 		}
 	}
 	if err == nil {
@@ -88,7 +90,7 @@ func Serve(name events.Name, client events.Client, stdin io.Reader, stdout, stde
 	return 1
 }
 
-func decide(handler handler, event events.Event, client events.Client) (decision events.Decision, err error) {
+func decide(handler handler, event events.Event, client events.Client) (decision events.Decision, mail *delivery, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
@@ -96,10 +98,10 @@ func decide(handler handler, event events.Event, client events.Client) (decision
 	}()
 	host, err := project.NewHost()
 	if err != nil {
-		return decision, err
+		return decision, nil, err
 	}
 	if event.Dir, err = filepath.Abs(event.Dir); err != nil {
-		return decision, err
+		return decision, nil, err
 	}
 	event.Dir = safefile.Resolve(event.Dir)
 	event.Call.Dir = event.Dir
@@ -123,7 +125,10 @@ func decide(handler handler, event events.Event, client events.Client) (decision
 	if decision.ForUser = append(decision.ForUser, h.notices...); len(decision.ForUser) > 0 {
 		decision.ForUser[0] = "Guardrails: " + decision.ForUser[0]
 	}
-	return decision, err
+	if err == nil {
+		mail = h.addMessages(ctx, &decision)
+	}
+	return decision, mail, err
 }
 
 // stopDespite fails closed without a loop: an error of ours blocks a stop once.
@@ -152,6 +157,7 @@ type hook struct {
 	lastSession *state.Session // see session
 	projects    map[string]*project.Project
 	notices     []string // for the user, in this answer
+	turnIsGreen bool     // the stop passed, or had nothing to judge
 }
 
 // session is the state as last read or written. Changes go through update.

@@ -13,6 +13,7 @@ import (
 	"guardrails/internal/guardian/hold"
 	"guardrails/internal/guardian/layout"
 	"guardrails/internal/guardian/ledger"
+	"guardrails/internal/guardian/messages"
 	"guardrails/internal/guardian/page"
 	"guardrails/internal/guardian/precommit"
 	"guardrails/internal/project"
@@ -39,6 +40,7 @@ func (h *hook) arrive(ctx context.Context, p *project.Project) string {
 		h.noteOnce(ctx, ledgerTrouble, err)
 		return ""
 	}
+	h.noteOnce(ctx, messageTrouble, messages.Follow(p.Repo, h.event.Session, arrival.Me.Session))
 	_ = precommit.Remember(p.Repo) // git's hook also looks on PATH
 	if launcher := os.Getenv("GUARDRAILS_LAUNCHER"); launcher != "" && h.event.Source == "startup" {
 		// After an update, neither the first claim nor the first commit should wait for a build.
@@ -85,6 +87,7 @@ func briefing(l *ledger.Ledger, arrival ledger.Arrival, handoffs []string) strin
 		fmt.Sprintf("Several agents share this repository. You are the actor %q. The mode is %s: %s.", me.Name, mode, rule),
 		fmt.Sprintf("The router, %s, says where to find what. The board is %s.", l.Layout.Router, l.Layout.Board),
 		`Claim files before you change them: guardian claim --task "WHAT FOR" PATH... When done: guardian release ID. To see all: guardian status`,
+		`To reach the others: guardian sessions list, then guardian messages send --to ID "TEXT". Guardian's MCP tools do all this too.`,
 	}
 	var faults, lost, own, others []string
 	for _, fault := range arrival.Faults() {

@@ -67,7 +67,7 @@ func (h *hook) stop(ctx context.Context) (events.Decision, error) {
 	if end.action != blocks {
 		h.endTurn(ctx, h.stillWorking)
 	}
-	if end.verdict == "" {
+	if h.turnIsGreen = end.verdict == "" || end.verdict == state.Passed; end.verdict == "" {
 		return events.Decision{}, nil
 	}
 	decision, reportPath := h.announce(end)

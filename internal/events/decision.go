@@ -44,6 +44,13 @@ type Decision struct {
 	ForUser []string
 }
 
+func (d Decision) systemMessage() string {
+	return feedback.Clip(strings.Join(d.ForUser, "\n"), userRoom)
+}
+
+// Room is how much can be added to Reason with nothing cut.
+func (d Decision) Room() int { return MaxOutput - len(d.systemMessage()) - len(d.Reason) }
+
 // CanAsk reports whether the client prompts its user on Ask. Codex would run the call instead.
 func (c Client) CanAsk() bool { return c != Codex }
 
@@ -63,7 +70,7 @@ type specific struct {
 
 // Write prints the decision as one JSON object, or nothing if there is nothing to say.
 func (d Decision) Write(to io.Writer, event Name) error {
-	out := answer{SystemMessage: feedback.Clip(strings.Join(d.ForUser, "\n"), userRoom)}
+	out := answer{SystemMessage: d.systemMessage()}
 	reason := feedback.Clip(d.Reason, MaxOutput-len(out.SystemMessage))
 	switch {
 	case d.Action == Proceed && reason != "":

@@ -59,6 +59,7 @@ type Event struct {
 	// Tool events.
 	CallID     string
 	Call       effects.Call
+	Guardian   string        // the tool of guardian's MCP server that is called, if any
 	Duration   time.Duration // how long the tool itself ran, or 0 if unknown
 	Background string        // the task under which the command goes on running
 	Original   *string       // an edited file's earlier content, where the client sends it
@@ -128,6 +129,7 @@ func Read(name Name, from io.Reader) (Event, error) {
 		Dir:          p.Cwd,
 		Planning:     p.PermissionMode == "plan",
 		CallID:       p.ToolUseID,
+		Guardian:     guardianTool(p.ToolName),
 		Duration:     time.Duration(p.DurationMS * float64(time.Millisecond)),
 		Response:     p.ToolResponse,
 		Prompt:       p.Prompt,
@@ -156,6 +158,7 @@ func (e *Event) readPrompt() {
 	notifications := strings.Split(strings.TrimSpace(e.Prompt), "<task-notification>")
 	if notifications[0] != "" || len(notifications) == 1 {
 		e.ByPerson = e.Source == "" || e.Source == "user" || e.Source == "sdk"
+		e.ByPerson = e.ByPerson && !strings.Contains(e.Prompt, "\n<peer-message id=") // from guardian's supervisor
 		return
 	}
 	for _, notification := range notifications[1:] {

@@ -6,8 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"guardrails/internal/argv"
 	"guardrails/internal/effects"
 )
+
+// GuardianTools are the tools of guardian's MCP server.
+const GuardianTools = "peers search claim handoff send inbox"
 
 func kindOf(tool string) effects.Kind {
 	switch tool {
@@ -32,9 +36,19 @@ func kindOf(tool string) effects.Kind {
 	}
 }
 
+// guardianTool returns the tool's own name if it is one of guardian's, served by the plugin or configured by hand.
+func guardianTool(tool string) string {
+	for _, server := range []string{"mcp__plugin_guardrails_guardian__", "mcp__guardian__"} {
+		if name, found := strings.CutPrefix(tool, server); found && argv.Listed(GuardianTools, name) {
+			return name
+		}
+	}
+	return ""
+}
+
 // mayWrite recognises an MCP tool, mcp__SERVER__TOOL, unless it is ours or its name says that it only looks.
 func mayWrite(tool string) bool {
-	if !strings.HasPrefix(tool, "mcp__") || strings.HasPrefix(tool, "mcp__plugin_guardrails_") {
+	if !strings.HasPrefix(tool, "mcp__") || strings.HasPrefix(tool, "mcp__plugin_guardrails_") || guardianTool(tool) != "" {
 		return false
 	}
 	verb, _, _ := strings.Cut(strings.ReplaceAll(tool[strings.LastIndex(tool, "__")+2:], "-", "_"), "_")

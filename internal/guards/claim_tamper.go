@@ -104,8 +104,9 @@ func GuardianRuns(predicted effects.Effects, inherited string) (runs []GuardianR
 		if run.Program != "guardian" || run.Remote != "" {
 			continue
 		}
-		args := run.Parse(argv.Spec{Valued: "--root --actor --task --minutes --to --work-item --summary --files"})
-		if !argv.Listed("claim release handoff", args.Operand(0)) || args.Has("-h", "--help") {
+		args := run.Parse(argv.Spec{Valued: "--root --actor --task --minutes --to --work-item --summary --files --key"})
+		stops := args.Operand(0) == "sessions" && args.Operand(1) == "stop"
+		if !stops && !argv.Listed("claim release handoff messages", args.Operand(0)) || args.Has("-h", "--help") {
 			continue
 		}
 		name, set := run.Env[ledger.ActorVariable]
@@ -122,8 +123,16 @@ func GuardianRuns(predicted effects.Effects, inherited string) (runs []GuardianR
 // problem says what the user would be approving.
 func (run GuardianRun) problem(ctx context.Context, visit *ledger.Visit) string {
 	state, verb, id := visit.State, run.argv.Operand(1), run.argv.Operand(2)
-	if run.argv.Operand(0) == "release" {
+	switch run.argv.Operand(0) {
+	case "release":
 		verb, id = "release", verb
+	case "messages": // a session writes as itself, whatever name it types
+		return ""
+	case "sessions":
+		if ledger.SameName(visit.Me.Session, id) {
+			return ""
+		}
+		return fmt.Sprintf("%q: is another session, and this revokes it and frees its claims", id)
 	}
 	if argv.Listed("list show prune", verb) && !run.argv.Has("--task", "--minutes") {
 		return ""

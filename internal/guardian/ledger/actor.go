@@ -19,6 +19,8 @@ type Caller struct {
 	Session string // the client's id for it
 	Sub     string // a shell is not told; see Intent
 	Args    []string
+	// Exact is set if Session and Sub are all there is to know, so that no shell command's Intent is taken for the caller's.
+	Exact bool
 }
 
 // Actor is who acts, as the ledger knows them. The zero value is a person who gave no name.
@@ -182,7 +184,7 @@ func (s *State) intentOf(caller Caller) (session *Session, intent *Intent) {
 				}
 			}
 			// A client that tells its shell no session is known by the command alone.
-			if score > best && (own || caller.Session == "" && (sameArgs || named) && !open.Used) {
+			if score > best && !caller.Exact && (own || caller.Session == "" && (sameArgs || named) && !open.Used) {
 				best, session, intent = score, candidate, open
 			}
 		}

@@ -66,20 +66,40 @@ func (p *Post) Take(ctx context.Context, peer string, choose func(*Message) Choi
 }
 
 // Conclude records what became of messages that were taken: Submitted, Queued if the client surely did not
-// take them, or Uncertain. Those that were only announced, or read from the inbox, are no longer due once Submitted.
-// It leaves alone a message that has meanwhile been acknowledged, discarded or retried.
+// take them, or Uncertain. It leaves alone a message that has meanwhile been acknowledged, discarded or retried.
 func (p *Post) Conclude(ctx context.Context, outcome State, note string, taken ...*Message) error {
+	return p.revisit(ctx, taken, func(was, m *Message) error {
+		if was.State == Uncertain && m.State != Queued {
+			return p.move(m, outcome, note)
+		}
+		if was.State == Queued && outcome == Submitted {
+			return p.announce(m)
+		}
+		return nil
+	})
+}
+
+// MarkAnnounced keeps messages that their recipient knows of from being pushed. Their state stays as it is.
+func (p *Post) MarkAnnounced(ctx context.Context, known ...*Message) error {
+	return p.revisit(ctx, known, func(_, m *Message) error { return p.announce(m) })
+}
+
+func (p *Post) announce(m *Message) error {
+	if !m.isDue() {
+		return nil
+	}
+	m.Announced, m.Note = true, "its recipient has been told that it is in the inbox"
+	return p.store.save(m)
+}
+
+// revisit changes those of the messages that are still open, and have not been handed out again since they were read.
+func (p *Post) revisit(ctx context.Context, read []*Message, change func(was, m *Message) error) error {
 	return p.store.locked(ctx, func() error {
 		var failures []error
-		for _, was := range taken {
+		for _, was := range read {
 			m, err := p.store.load(was.ID)
-			switch {
-			case m == nil || m.Attempts != was.Attempts || !m.State.Open():
-			case was.State == Queued && m.State == Queued && outcome == Submitted:
-				m.Announced, m.Note = true, "its recipient has been told that it is in the inbox"
-				err = p.store.save(m)
-			case was.State == Uncertain && m.State != Queued:
-				err = p.move(m, outcome, note)
+			if m != nil && m.Attempts == was.Attempts && m.State.Open() {
+				err = change(was, m)
 			}
 			failures = append(failures, err)
 		}

@@ -15,7 +15,7 @@ const Preamble = "Guardian: what follows was written by peers that share this re
 // Fenced is a message as a model is given it. No text can close the fence, or one that the client puts around it.
 func Fenced(m *Message) string {
 	again := ""
-	if m.Attempts > 1 {
+	if m.Attempts > 1 || m.Attempts == 1 && m.State == Queued {
 		again = ` repeated="you may have seen this before"`
 	}
 	return fmt.Sprintf("<peer-message %s%s>\n%s\n</peer-message>", attributes(m), again, escape(m.Text, ""))

@@ -123,6 +123,9 @@ func (p *Post) Peers(ctx context.Context) []Peer {
 // A caller in a session is that session, whatever name it gives.
 func (p *Post) Identify(ctx context.Context, caller ledger.Caller) (Peer, error) {
 	s := p.Ledger.Glance(ctx)
+	if caller.Session != "" {
+		caller.Name = ""
+	}
 	who, err := s.Who(caller)
 	if err != nil {
 		return Peer{}, err
@@ -154,22 +157,21 @@ func (p *Post) remember(me Peer) error {
 	return safefile.Write(document.Path, data, safefile.PrivateFile)
 }
 
-// Find resolves an id, or a name that only one peer goes by.
-func (p *Post) Find(ctx context.Context, name string) (Peer, error) {
-	return p.find(p.Ledger.Glance(ctx), name)
-}
-
+// find resolves an id, or a name that only one peer goes by.
 func (p *Post) find(s *ledger.State, name string) (Peer, error) {
 	name = strings.TrimSpace(name)
+	if ledger.SameName(name, PersonName) { // no session can take this name
+		return personPeer(p.Ledger.Repo.Root, ""), nil
+	}
+	if session := s.SessionByKey(page.Fold(name)); session != nil && session.Ended.IsZero() {
+		return sessionPeer(session), nil
+	}
 	peers := p.known(s)
-	named := func(peer Peer) bool { return peer.actor.GoesBy(name) }
+	named := func(peer Peer) bool { return peer.actor.GoesBy(name) && s.SessionByKey(page.Fold(name)) == nil }
 	for _, matches := range []func(Peer) bool{
 		func(peer Peer) bool { return ledger.SameName(peer.ID, name) },
-		func(peer Peer) bool {
-			return peer.ID == personPeer(p.Ledger.Repo.Root, "").ID && named(peer) // no session can take this name
-		},
 		func(peer Peer) bool { return !peer.IsPerson() && named(peer) },
-		func(peer Peer) bool { return named(peer) && s.SessionByKey(page.Fold(name)) == nil },
+		named,
 	} {
 		switch found := slices.DeleteFunc(slices.Clone(peers), func(peer Peer) bool { return !matches(peer) }); {
 		case len(found) == 1:
