@@ -57,7 +57,7 @@ func search(r *rig) ([]target, error) {
 	cpuMs := func(c *benchCase) float64 { return slices.Sorted(slices.Values(c.cpu))[len(c.cpu)/2].Seconds() * 1000 }
 	targets := []target{
 		{"ms of CPU for a lexical query", qmdMs / 20.0, cpuMs(small[0]), false},
-		{"× that among 50,000 other files", 1.5, cpuMs(crowded[0]) / cpuMs(small[0]), false},
+		{"the same among 50,000 other files", qmdMs / 20.0, cpuMs(crowded[0]), false},
 		{"ms of CPU for a hybrid query, model loaded", qmdMs / 5.0, (cpuMs(small[6]) - cpuMs(small[5])) / heldQueries, false},
 		{"ms for a cold hybrid query", 225, small[1].medianMs(), false},
 		{"MB for a cold hybrid query", 300, small[1].peakMB, false},

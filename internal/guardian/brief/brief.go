@@ -77,9 +77,11 @@ func Make(ctx context.Context, l *ledger.Ledger, x *index.Index, r Request, repo
 	all := Brief{Task: feedback.Clip(page.OneLine(r.Task), min(r.MaxTokens/4, 300)), Tool: r.Tool}
 	all.addRecords(l.Read(ctx), r.Task)
 	all.addHits(l, results.Hits, r.Limit)
-	if err := all.addRules(ctx, l, r, results.Hits); err != nil {
+	ruleFiles, err := x.RuleFiles(ctx)
+	if err != nil {
 		return Brief{}, err
 	}
+	all.addRules(l, r, ruleFiles, results.Hits)
 	exact, err := tokens.CL100KWithin(all.everything())
 	if err != nil {
 		return Brief{}, err
@@ -128,12 +130,11 @@ func (b *Brief) addHits(l *ledger.Ledger, hits []index.Hit, limit int) {
 }
 
 // addRules takes the root's instruction files that the tool reads or is pointed to, and those of folders that bear on the task.
-func (b *Brief) addRules(ctx context.Context, l *ledger.Ledger, r Request, hits []index.Hit) error {
+func (b *Brief) addRules(l *ledger.Ledger, r Request, ruleFiles []string, hits []index.Hit) {
 	if r.Tool == "" || r.Tool == instructions.ToolOf(instructions.ClaudeFolderFile) {
 		b.addRulesOf(l, instructions.ClaudeFolderFile)
 	}
-	folders, err := instructions.Survey(ctx, l.Repo, nil)
-	for _, folder := range folders {
+	for _, folder := range instructions.SurveyOf(l.Repo, ruleFiles, nil) {
 		var names []string
 		for _, file := range folder.Files {
 			if file.Tool == r.Tool || r.Tool == "" {
@@ -152,7 +153,6 @@ func (b *Brief) addRules(ctx context.Context, l *ledger.Ledger, r Request, hits 
 		}
 	}
 	byRelevance(b.Rules, r.Task)
-	return err
 }
 
 // addRulesOf passes over a file that cannot be read, which the search has reported.

@@ -25,7 +25,15 @@ type listing struct {
 	witnesses []string
 }
 
-// ruleFiles lists the instruction files, and asks git only if they may have changed.
+// RuleFiles is instructions.Paths, but asks git only if they may have changed.
+func (x *Index) RuleFiles(ctx context.Context) (files []string, err error) {
+	err = x.with(ctx, Reporter{}, func(s *store) (err error) {
+		files, err = s.ruleFiles(ctx)
+		return err
+	})
+	return files, err
+}
+
 func (s *store) ruleFiles(ctx context.Context) ([]string, error) {
 	var files, witnesses string
 	if err := s.db.QueryRow("SELECT files, witnesses FROM listing").Scan(&files, &witnesses); err != nil && !errors.Is(err, sql.ErrNoRows) {

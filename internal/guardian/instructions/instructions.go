@@ -59,6 +59,11 @@ func Survey(ctx context.Context, repo *gitrepo.Repo, tools []string) ([]Folder, 
 	if err != nil {
 		return nil, err
 	}
+	return SurveyOf(repo, files, tools), nil
+}
+
+// SurveyOf is Survey for one who has the result of Paths already.
+func SurveyOf(repo *gitrepo.Repo, files, tools []string) []Folder {
 	dirs := map[string]bool{}
 	for _, rel := range files {
 		dirs[path.Dir(rel)] = true
@@ -67,7 +72,7 @@ func Survey(ctx context.Context, repo *gitrepo.Repo, tools []string) ([]Folder, 
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		folders = append(folders, readFolder(repo, dir, tools))
 	}
-	return folders, nil
+	return folders
 }
 
 // Paths lists the instruction files, without reading them.
