@@ -12,7 +12,7 @@ import (
 
 // protocol times what claims cost a tool call and a commit, and how the audit grows.
 func protocol(r *rig) (targets []target, err error) {
-	if _, err := testbed.Output(r.home, r.env, filepath.Join(filepath.Dir(r.launcher), "guardian"), "--version"); err != nil {
+	if err := r.buildGuardian(); err != nil {
 		return nil, err
 	}
 	for _, part := range []func() ([]target, error){r.claimedCalls, r.preCommit, r.auditGrowth} {
@@ -23,6 +23,11 @@ func protocol(r *rig) (targets []target, err error) {
 		targets = append(targets, more...)
 	}
 	return targets, nil
+}
+
+func (r *rig) buildGuardian() error {
+	_, err := testbed.Output(r.home, r.env, filepath.Join(filepath.Dir(r.launcher), "guardian"), "--version")
+	return err
 }
 
 func (r *rig) guardian() string { return filepath.Join(filepath.Dir(r.binary), "guardian") }

@@ -57,16 +57,18 @@ func samples() []sample {
 	}}
 }
 
+// useLanguageTools gives the scratch home the tools that our manager installs. A warm-up would run during the next case.
+func (r *rig) useLanguageTools() (testbed.Languages, error) {
+	machine, err := testbed.InstallLanguages(context.Background())
+	shared := filepath.Join(r.home, ".local", "share", "guardrails")
+	return machine, errors.Join(err, r.configure("tools: {install: false, warm_up: false}\n"),
+		os.MkdirAll(shared, safefile.PrivateDir), os.Symlink(machine.Tools, filepath.Join(shared, "tools")))
+}
+
 // languages times an edit and a gate in each language besides Go, beside the tools that the edit runs.
 func languages(r *rig) (targets []target, err error) {
-	machine, err := testbed.InstallLanguages(context.Background())
+	machine, err := r.useLanguageTools()
 	if err != nil {
-		return nil, err
-	}
-	shared := filepath.Join(r.home, ".local", "share", "guardrails")
-	// A warm-up would run during the next case.
-	if err := errors.Join(r.configure("tools: {install: false, warm_up: false}\n"),
-		os.MkdirAll(shared, safefile.PrivateDir), os.Symlink(machine.Tools, filepath.Join(shared, "tools"))); err != nil {
 		return nil, err
 	}
 	r.env = append(r.env, "PATH="+machine.Path)

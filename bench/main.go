@@ -29,8 +29,12 @@ func benchmarks() []benchmark {
 		{"go-findings", goFindings},
 		{"languages", languages},
 		{"go-stop", goStops},
+		{"scale", scale},
+		{"replay", replay},
 	}
 }
+
+var keep = flag.Bool("keep", false, "keep the scratch home, for profiling")
 
 func main() {
 	runs := flag.Int("runs", 150, "runs of each quick case; slow cases get fewer")
@@ -73,7 +77,11 @@ func run(name string, runs, files int) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	if *keep {
+		fmt.Println("the scratch home is", dir)
+	} else {
+		defer func() { _ = os.RemoveAll(dir) }()
+	}
 	rig, err := newRig(dir, runs, files)
 	if err != nil {
 		return err

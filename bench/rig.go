@@ -91,6 +91,8 @@ func (r *rig) newRepo(size int) (err error) {
 type process struct {
 	argv        []string
 	input, want string
+	// anyOutput and mayFail are for processes whose answer depends on the size. Exit code 1 stands for findings.
+	anyOutput, mayFail bool
 }
 
 func (r *rig) time(p process, env []string) (time.Duration, error) {
@@ -101,7 +103,10 @@ func (r *rig) time(p process, env []string) (time.Duration, error) {
 	err := cmd.Run()
 	took := time.Since(start)
 	r.last = cmd.ProcessState
-	if err == nil && (!strings.Contains(out.String(), p.want) || p.want == "" && out.Len() > 0) {
+	if p.mayFail && r.last.ExitCode() == 1 {
+		err = nil
+	}
+	if err == nil && !p.anyOutput && (!strings.Contains(out.String(), p.want) || p.want == "" && out.Len() > 0) {
 		err = fmt.Errorf("the output should be like %q", p.want)
 	}
 	if err != nil {
