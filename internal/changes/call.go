@@ -14,7 +14,7 @@ type Call struct {
 	Command string `json:"command,omitempty"`
 	// Named lists the files that the call is predicted to write or delete, from the root.
 	Named []string `json:"named,omitempty"`
-	// Predicted holds the Digest of what a command should leave in a named file, where that is known.
+	// Predicted holds the Digest of what the call should leave in a named file, where that is known.
 	Predicted map[string]string `json:"predicted,omitempty"`
 	// Unreported marks a call whose end the client does not announce, such as a skill's inline command.
 	Unreported bool `json:"unreported,omitempty"`
@@ -24,6 +24,7 @@ type Call struct {
 	Asked bool `json:"asked,omitempty"`
 
 	Started time.Time          `json:"started"`
+	Steady  time.Duration      `json:"steady,omitempty"` // the start on a clock that nobody sets
 	Task    string             `json:"task,omitempty"`   // set once it runs on in the background
 	Before  map[string]version `json:"before,omitempty"` // of the named files, where git status is not used
 	Changed []string           `json:"changed,omitempty"`
@@ -60,7 +61,7 @@ func (j *Journal) Begin(ctx context.Context, call Call) (id string, err error) {
 			}
 		}
 		call.Started, call.Named = time.Now(), slices.Compact(slices.Sorted(slices.Values(call.Named)))
-		if !u.scans(&call) {
+		if call.Steady = steadyClock(); !u.scans(&call) {
 			call.Before = map[string]version{}
 			for _, path := range call.Named {
 				before, err := u.look(path, sighting{})
@@ -85,6 +86,8 @@ type Ending struct {
 	RanSince time.Time
 	// Task keeps the call open, as that background task.
 	Task string
+	// Begun is set if Begin saw the call, though the journal may have given up on it since.
+	Begun bool
 	// Original is the edited file's earlier content, for a call that Begin never saw.
 	Original []byte
 	Created  bool
@@ -109,12 +112,18 @@ func (j *Journal) End(ctx context.Context, ending Ending) (ended Ended, err erro
 		var err error
 		if at >= 0 {
 			call = u.Calls[at]
+		} else if ending.Begun && u.scans(&ending.Call) && u.Seen.Head != "" { // it waited long for permission, or the machine slept
+			call, at = &ending.Call, len(u.Calls)
+			slices.Sort(call.Named)
+			u.Calls = append(u.Calls, call)
 		} else if call, err = u.reconstruct(ctx, ending); err != nil {
 			return err
 		}
 		switch {
 		case at >= 0 && u.scans(call):
-			call.ranSince = ending.RanSince
+			if !call.clockJumped() {
+				call.ranSince = ending.RanSince
+			}
 			err = u.observe(ctx)
 		case !ending.Failed || call.Command != "":
 			err = u.compareNamed(ctx, call)
@@ -126,6 +135,11 @@ func (j *Journal) End(ctx context.Context, ending Ending) (ended Ended, err erro
 		return nil
 	})
 	return ended, err
+}
+
+// clockJumped reports whether the time of day has been set since the call began, so that files' times tell nothing.
+func (c *Call) clockJumped() bool {
+	return c.Steady != 0 && (time.Since(c.Started)-(steadyClock()-c.Steady)).Abs() > settleTime
 }
 
 // reconstruct stands in for a Begin that never happened, as when the plugin is loaded in mid-call.
@@ -193,7 +207,7 @@ func (u *update) close(call *Call, ending Ending) []Change {
 		_, dirty := u.Seen.Dirty[path]
 		change.Named, change.Committed = call.names(path), !dirty
 		// A file that is not what the command alone would leave has been saved by someone else too.
-		if predicted, known := call.Predicted[path]; known && e.Now.Version.saved() {
+		if predicted, known := call.Predicted[path]; known && call.Command != "" && e.Now.Version.saved() {
 			change.Named = predicted == string(e.Now.Version[1:])
 		}
 		changed = append(changed, change)
@@ -210,7 +224,8 @@ func (c *Call) names(path string) bool {
 }
 
 // CloseCalls ends the open calls for which over is true. A background command has then finished. Any other
-// call never reported back, most likely because it was refused, so it answers only for the files that it names.
+// call never reported back, most likely because it was refused, so it answers only for the files that it names,
+// and an edit only for those that hold just what it would have written.
 func (j *Journal) CloseCalls(ctx context.Context, over func(call *Call) bool) error {
 	if data, err := j.document().Read(); err == nil && !slices.ContainsFunc(data.Calls, over) {
 		return nil
@@ -229,6 +244,15 @@ func (j *Journal) CloseCalls(ctx context.Context, over func(call *Call) bool) er
 			}
 		}
 		for call := range closing {
+			if call.Command == "" {
+				call.Named = slices.DeleteFunc(call.Named, func(path string) bool {
+					now, _ := u.look(path, sighting{})
+					return !now.Version.saved() || call.Predicted[path] != string(now.Version[1:])
+				})
+				if err := u.compareNamed(ctx, call); err != nil {
+					return err
+				}
+			}
 			call.Asked = call.Asked && call.Task != ""
 			u.close(call, Ending{})
 		}

@@ -11,3 +11,5 @@ import (
 func ChangeTime(info fs.FileInfo) time.Time {
 	return info.ModTime()
 }
+
+func steadyClock() time.Duration { return 0 }

@@ -37,6 +37,7 @@ func (h *hook) afterCall(ctx context.Context) (events.Decision, error) {
 	if !begun && predicted.ReadOnly {
 		return events.Decision{}, nil
 	}
+	recorded := h.Store.MarkUnrecorded(h.event.Session, h.event.Agent, h.event.CallID)
 	h.holdGlobalConfig(ctx, goodGlobal, open)
 
 	ended := h.endCall(ctx, predicted, open, begun)
@@ -68,7 +69,7 @@ func (h *hook) afterCall(ctx context.Context) (events.Decision, error) {
 	}); err != nil {
 		h.noteBlindSpot(ctx, err)
 	}
-	if len(findings) == 0 {
+	if recorded(); len(findings) == 0 {
 		return events.Decision{}, nil
 	}
 	return events.Decision{Reason: h.capped("edit", feedback.Report{
@@ -86,7 +87,7 @@ func (h *hook) endCall(ctx context.Context, predicted effects.Effects, open stat
 			places = append(places, p.Root)
 		}
 	}
-	ending := changes.Ending{Failed: h.event.Name == events.PostToolUseFailure, Task: h.event.Background, Created: h.event.Created}
+	ending := changes.Ending{Failed: h.event.Name == events.PostToolUseFailure, Task: h.event.Background, Created: h.event.Created, Begun: begun}
 	if h.event.Duration > 0 {
 		ending.RanSince = time.Now().Add(-h.event.Duration - hookDelay)
 	}

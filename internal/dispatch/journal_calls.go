@@ -56,7 +56,7 @@ func (h *hook) journalCalls(predicted effects.Effects) map[*project.Project]*cha
 		call := callIn(p)
 		call.Named = append(call.Named, rel)
 		// After the call, a prediction would start from its result.
-		if label != "" && content != nil && h.event.Name == events.PreToolUse && handles(p, rel) {
+		if content != nil && h.event.Name == events.PreToolUse && handles(p, rel) {
 			if after, known := content(); known {
 				call.Predicted[rel] = changes.Digest(after)
 			}

@@ -37,9 +37,10 @@ func (h *hook) sessionStart(ctx context.Context) (events.Decision, error) {
 		h.notices = append(h.notices, oneLine(err))
 	}
 
-	h.Store.Prune()
-	if p.Repo != nil {
+	if h.Store.Prune() && p.Repo != nil {
 		_ = p.Journal(h.event.Session).Prune(ctx, state.KeepSessions) // the next start tries again
+	}
+	if p.Repo != nil {
 		for _, tool := range p.Runner().Missing(ctx, files) {
 			_ = p.Tools().InstallInBackground(tool) // the gate reports a failure when it needs the tool
 		}

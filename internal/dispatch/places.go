@@ -75,18 +75,17 @@ func (h *hook) unreturned(call *changes.Call) bool {
 	return call.Agent == h.agent && call.Task == ""
 }
 
+const unseen = "changes may have gone unseen: "
+
 // noteBlindSpot records that changes may have gone unseen. Refusing the call instead would lock
 // the agent out of mending the cause, such as a full disk or a broken git index.
 func (h *hook) noteBlindSpot(ctx context.Context, cause error) {
-	gap := "changes may have gone unseen: " + oneLine(cause)
+	gap := unseen + oneLine(cause)
 	// The cause may be that time ran out.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), quickDeadline/5)
 	defer cancel()
-	if err := h.update(ctx, func(session *state.Session) {
-		if !slices.Contains(session.Gaps, gap) {
-			session.Gaps = append(session.Gaps, gap)
-		}
-	}); err != nil {
+	if err := h.update(ctx, func(session *state.Session) { session.AddGap(gap) }); err != nil {
+		h.Store.MarkUnrecorded(h.event.Session, h.event.Agent, "")
 		h.notices = append(h.notices, "not verified: "+gap)
 	}
 }

@@ -32,9 +32,15 @@ func (h *hook) stop(ctx context.Context) (events.Decision, error) {
 	if h.event.Internal {
 		return events.Decision{}, nil
 	}
-	if err := h.update(ctx, func(session *state.Session) { session.Agent(h.event.Agent).Calls = nil }); err != nil {
+	unrecorded, forget := h.Store.Unrecorded(h.event.Session, h.event.Agent)
+	if err := h.update(ctx, func(session *state.Session) {
+		if session.Agent(h.event.Agent).Calls = nil; unrecorded {
+			session.AddGap(unseen + "a hook was killed, or could not write its state")
+		}
+	}); err != nil {
 		return events.Decision{}, err
 	}
+	forget()
 	if err := h.closeCalls(ctx, h.endedByStop); err != nil {
 		h.noteBlindSpot(ctx, err)
 	}

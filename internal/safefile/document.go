@@ -23,6 +23,9 @@ type Format interface{ version() *int }
 // ErrCorrupt marks a document that exists and cannot be understood.
 var ErrCorrupt = errors.New("unreadable state")
 
+// ErrNewer marks a document that a later release wrote and may still use, so it is never replaced.
+var ErrNewer = errors.New("written by a newer version of Guardrails")
+
 // Document is a JSON file that several processes share.
 type Document[T any, P interface {
 	*T
@@ -47,7 +50,11 @@ func (d Document[T, P]) read() (value P, raw []byte, err error) {
 		return new(T), nil, err
 	}
 	value = new(T)
-	if err = json.Unmarshal(raw, value); err == nil && *value.version() != d.Version {
+	err = json.Unmarshal(raw, value)
+	if *value.version() > d.Version {
+		return new(T), nil, fmt.Errorf("%s: %w (format %d); update this one, or restart the session", d.Path, ErrNewer, *value.version())
+	}
+	if err == nil && *value.version() != d.Version {
 		err = fmt.Errorf("format version %d, not %d", *value.version(), d.Version)
 	}
 	if err != nil {

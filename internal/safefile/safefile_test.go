@@ -88,7 +88,7 @@ func TestAKilledWriterLeavesAWholeFileAndNoLock(t *testing.T) {
 }
 
 func TestWhatCannotBeUnderstoodIsSetAside(t *testing.T) {
-	for _, content := range []string{"", "{", "null", `{"version":2,"Count":7}`} {
+	for _, content := range []string{"", "{", "null", `{"Count":7}`} {
 		path := filepath.Join(t.TempDir(), "tally.json")
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 		_, err := document(path).Read()
@@ -99,6 +99,17 @@ func TestWhatCannotBeUnderstoodIsSetAside(t *testing.T) {
 			return nil
 		}))
 		kept, err := os.ReadFile(path + ".corrupt")
+		require.NoError(t, err)
+		assert.Equal(t, content, string(kept))
+	}
+}
+
+func TestWhatANewerReleaseWroteIsLeftAlone(t *testing.T) {
+	for _, content := range []string{`{"version":2,"Count":7}`, `{"Count":"of another type","version":2}`} {
+		path := filepath.Join(t.TempDir(), "tally.json")
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+		require.ErrorIs(t, increment(path), safefile.ErrNewer)
+		kept, err := os.ReadFile(path)
 		require.NoError(t, err)
 		assert.Equal(t, content, string(kept))
 	}

@@ -79,7 +79,10 @@ func (s Store) Log(ctx context.Context, run Run) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(append(line, '\n'))
+	written, err := file.Write(append(line, '\n'))
+	if info, statErr := file.Stat(); err != nil && statErr == nil { // half a line would spoil the next one too
+		_ = file.Truncate(info.Size() - int64(written))
+	}
 	return errors.Join(err, file.Close())
 }
 

@@ -95,6 +95,13 @@ func (s *Session) NoticeOnce(text string) {
 	}
 }
 
+// AddGap gives a reason why this turn cannot pass.
+func (s *Session) AddGap(text string) {
+	if !slices.Contains(s.Gaps, text) {
+		s.Gaps = append(s.Gaps, text)
+	}
+}
+
 // Touch adds a file to the agent's list.
 func (a *Agent) Touch(path string) {
 	if at, found := slices.BinarySearch(a.Touched, path); !found {
