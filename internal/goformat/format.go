@@ -25,7 +25,7 @@ func Format(request protocol.FormatRequest) []byte {
 		return request.Content
 	}
 	before := normalised(request.Before)
-	source = laidOut(request, withImports(request, file, source, before), before)
+	source = sparingUntouched(before, source, laidOut(request, withImports(request, file, source, before), before))
 	if tree.UsesCRLF(request.Content) {
 		source = tree.ToCRLF(source)
 	}

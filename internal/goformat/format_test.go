@@ -33,6 +33,11 @@ func TestFormat(t *testing.T) {
 		"an unknown name gets no import":  {content: "package a\n\nvar _ = nosuchpackage.Name\n", want: "package a\n\nvar _ = nosuchpackage.Name\n"},
 		"nor does a module not required":  {content: "package a\n\nvar _ = assert.ObjectsAreEqualValues\n", want: "package a\n\nvar _ = assert.ObjectsAreEqualValues\n"},
 		"an import is added and one kept": {content: "package a\nimport \"os\"\nvar _ = fmt.Sprint", want: "package a\n\nimport (\n\t\"fmt\"\n\t\"os\"\n)\n\nvar _ = fmt.Sprint\n"},
+		"what did not obey gofmt and was not edited stays": {
+			protocol.FormatRequest{Before: []byte("/*\nText:\n\tcode\n*/\npackage a\n\nvar  old = 1\n\nfunc f( ) {}\n")},
+			"/*\nText:\n\tcode\n*/\npackage a\n\nvar  old = 1\n\nfunc f( ) { os.Exit( 1) }\n",
+			"/*\nText:\n\tcode\n*/\npackage a\n\nimport \"os\"\n\nvar  old = 1\n\nfunc f() { os.Exit(1) }\n",
+		},
 		"an import that was lost comes back": {
 			protocol.FormatRequest{Before: []byte("package a\n\nimport \"math/rand/v2\"\n\nvar _ = rand.IntN\n")},
 			"package a\n\nvar _ = rand.IntN\n",
