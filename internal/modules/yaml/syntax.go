@@ -8,6 +8,7 @@ import (
 	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,15 +50,15 @@ func isTemplate(t tree.Tree, file string) bool {
 	return isChartTemplate(t, file) || (branches || !bytes.Equal(masked, content)) && len(faults(content)) > 0
 }
 
-// withoutTemplates replaces the expressions of Go, Jinja and ERB templates by words, the same for the same text.
+// withoutTemplates replaces the expressions of Go, Jinja, ERB and envsubst templates by words, the same for the same text.
 // branches is set if there are statements, or expressions that stand for whole lines or blocks.
 func withoutTemplates(content []byte) (masked []byte, branches bool) {
-	if !bytes.Contains(content, []byte("{{")) && !bytes.Contains(content, []byte("{%")) && !bytes.Contains(content, []byte("<%")) {
+	if !slices.ContainsFunc([]string{"{{", "{%", "<%", "${"}, func(opening string) bool { return bytes.Contains(content, []byte(opening)) }) {
 		return content, false
 	}
-	statement := regexp.MustCompile(`(?m)^[ \t]*(\{%|\{#|<%[^=]|%\{|\{\{-|(\{\{.*\}\}|<%.*%>|\{\{[^}\n]*)[ \t]*$)`)
+	statement := regexp.MustCompile(`(?m)^[ \t]*(\{%|\{#|<%[^=]|%\{|\{\{-|(\{\{.*\}\}|<%.*%>|\$\{.*\}|\{\{[^}\n]*)[ \t]*$)`)
 	words := map[string]int{}
-	masked = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|<%.*?%>`).ReplaceAllFunc(content, func(expression []byte) []byte {
+	masked = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{[^{}\n]*\}`).ReplaceAllFunc(content, func(expression []byte) []byte {
 		if _, seen := words[string(expression)]; !seen {
 			words[string(expression)] = len(words)
 		}
@@ -88,14 +89,17 @@ func syntaxError(content []byte, err error) feedback.Finding {
 		line, _ = strconv.Atoi(strings.TrimPrefix(place, "line "))
 		message = rest
 	}
-	return modules.SyntaxError("", culprit(content, line, message), message)
+	lines := bytes.SplitAfter(bytes.TrimRight(content, "\n"), []byte("\n"))
+	if line = culprit(lines, line, message); bytes.HasPrefix(bytes.TrimLeft(lines[line-1], " "), []byte("\t")) {
+		message = "the line is indented with a tab, and YAML takes only spaces"
+	}
+	return modules.SyntaxError("", line, message)
 }
 
 // culprit finds the line at fault. The parser names the start of the enclosing block, which may be
 // far above it, so this looks for the shortest part of the file that has the same error.
-func culprit(content []byte, from int, message string) int {
-	lines := bytes.SplitAfter(bytes.TrimRight(content, "\n"), []byte("\n"))
-	low, high := min(from, len(lines)), len(lines)
+func culprit(lines [][]byte, from int, message string) int {
+	low, high := min(max(from, 1), len(lines)), len(lines)
 	for low < high {
 		middle := (low + high) / 2
 		decoder := parser.NewDecoder(bytes.NewReader(bytes.Join(lines[:middle], nil)))

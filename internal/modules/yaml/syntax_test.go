@@ -29,6 +29,8 @@ var cases = map[string]string{
 	"a: {{ b }}-c¶{{ d }}: 1¶{{ e }}: <%= f ? 1 : 2 %>": "",
 	"a: \"{{ b }}\"¶a: 2":                               "2 duplicate-key",
 	"a: \"{{ b }}\"¶c: d: e":                            "2 syntax",
+	"a: 1¶${MORE}¶b: [${C}, ${D:-x}]":                   "",
+	"a: ${B}¶c: d: e":                                   "2 syntax",
 	"a: |¶  {{ b }}¶c: 1¶c: 2":                          "4 duplicate-key",
 }
 
@@ -40,6 +42,10 @@ func TestSyntaxAndDuplicates(t *testing.T) {
 		}
 		assert.Equal(t, want, strings.Join(found, ","), text)
 	}
+}
+
+func TestATabIsNamed(t *testing.T) {
+	assert.Contains(t, faults([]byte("a:\n\tb: 1\n"))[0].Message, "with a tab")
 }
 
 func FuzzInspect(f *testing.F) {
