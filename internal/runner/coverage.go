@@ -49,7 +49,7 @@ func (r *run) judgeCoverage(ctx context.Context) {
 	judgement := coverage.Judge(r.Config.Coverage, change)
 	var problems []Problem
 	if judgement.MayFall() {
-		if judgement, err = r.ratchet(ctx, change, baselines[0]); ctx.Err() != nil && err != nil {
+		if judgement, err = r.ratchet(ctx, judgement, change, baselines[0]); ctx.Err() != nil && err != nil {
 			problems = append(problems, Problem{Text: "the baseline's coverage did not fit in the time budget"})
 		}
 	}
@@ -74,8 +74,7 @@ func newPackages(now coverage.Profile, baselines []tree.Tree) (dirs []string) {
 }
 
 // ratchet judges the change against the baseline's coverage. One that cannot be measured sets no level.
-func (r *run) ratchet(ctx context.Context, change coverage.Change, baseline tree.Tree) (*coverage.Judgement, error) {
-	judgement := coverage.Judge(r.Config.Coverage, change)
+func (r *run) ratchet(ctx context.Context, judgement *coverage.Judgement, change coverage.Change, baseline tree.Tree) (*coverage.Judgement, error) {
 	checks := r.contributors(baseline)
 	before, err := r.measure(ctx, checks, 0, modules.Target{Tree: baseline})
 	if err != nil || !judgement.Ratchet(before) {
@@ -100,9 +99,9 @@ func (r *run) contributors(baseline tree.Tree) (checks []modules.Check) {
 	var sum coverage.Profile
 	for _, m := range r.measured {
 		with := sum.With(m.profile)
-		_, known := r.recallCoverage(m.check, baseline)
+		known := func() bool { _, found := r.recallCoverage(m.check, baseline); return found }
 		adds := coverage.Sum(with.Packages()).Covered > coverage.Sum(sum.Packages()).Covered
-		if !m.check.Dependents || adds && (known || m.took < quickDependents) {
+		if !m.check.Dependents || adds && (m.took < quickDependents || known()) {
 			checks = append(checks, m.check)
 		}
 		sum = with
@@ -113,9 +112,11 @@ func (r *run) contributors(baseline tree.Tree) (checks []modules.Check) {
 // measure runs checks for their coverage alone. Today's is tomorrow's baseline, so that is mostly in the cache.
 func (r *run) measure(ctx context.Context, checks []modules.Check, which int, target modules.Target) (sum coverage.Profile, err error) {
 	for _, check := range checks {
-		if profile, found := r.recallCoverage(check, target.Tree); found && !target.Again {
-			sum = sum.With(profile)
-			continue
+		if !target.Again {
+			if profile, found := r.recallCoverage(check, target.Tree); found {
+				sum = sum.With(profile)
+				continue
+			}
 		}
 		result, _, err := r.execute(ctx, check, which, target)
 		if err == nil && result.Incomplete != "" {

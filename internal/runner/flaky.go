@@ -9,8 +9,12 @@ import (
 	"guardrails/internal/provenance"
 )
 
-// knownFlakyReruns is how many more chances a test gets that has been seen to fail by chance.
-const knownFlakyReruns = 3
+// How many more chances a failed test gets, and one that has been seen to fail by chance.
+// What makes a test fail, such as a busy machine, often lasts for the first rerun too.
+const (
+	reruns           = 2
+	knownFlakyReruns = 4
+)
 
 // withoutFlaky runs failed tests again, and sets aside those that pass then, unless the change wrote them.
 func (r *run) withoutFlaky(ctx context.Context, check modules.Check, result modules.Result) modules.Result {
@@ -28,7 +32,7 @@ func (r *run) withoutFlaky(ctx context.Context, check modules.Check, result modu
 		r.mu.Lock()
 		r.outcome.Flaky = append(r.outcome.Flaky, passed...)
 		r.mu.Unlock()
-		suspects = slices.DeleteFunc(failed, func(f feedback.Finding) bool { return r.KnownFlaky == nil || !r.KnownFlaky(f) })
+		suspects = slices.DeleteFunc(failed, func(f feedback.Finding) bool { return rerun >= reruns && (r.KnownFlaky == nil || !r.KnownFlaky(f)) })
 	}
 	return result
 }

@@ -4,6 +4,7 @@ package runner
 
 import (
 	"context"
+	"path"
 	"runtime"
 	"slices"
 	"sync"
@@ -177,13 +178,27 @@ func (r *Runner) start(ctx context.Context, change Change, budget time.Duration)
 	started.origins = sync.OnceValue(func() (origins []provenance.Map) {
 		baselines, _ := started.baselines()
 		for _, baseline := range baselines {
-			origins = append(origins, provenance.Trace(change.Tree, baseline, slices.DeleteFunc(slices.Clone(change.Files), func(path string) bool {
-				return !r.Handles(path)
-			})))
+			origins = append(origins, provenance.Trace(change.Tree, baseline, r.traced(change.Files, baseline)))
 		}
 		return origins
 	})
 	return started, ctx
+}
+
+// traced is the files whose lines are followed back to a baseline. An edit's checks see its folder's earlier changes too.
+func (r *Runner) traced(files []string, baseline tree.Tree) []string {
+	dirs := map[string]bool{}
+	for _, file := range files {
+		dirs[path.Dir(file)] = true
+	}
+	files = slices.Clone(files)
+	for file := range baseline.Overlay {
+		if dirs[path.Dir(file)] {
+			files = append(files, file)
+		}
+	}
+	slices.Sort(files)
+	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return !r.Handles(file) })
 }
 
 // minAnalyses keeps a quick tool from waiting for slow ones on a small machine.
