@@ -146,7 +146,11 @@ func (j *Judgement) Ratchet(before Profile) (lost bool) {
 		if len(culprits) == 0 || !now.below(packagesBefore[dir]) || kept.Total > 0 && !now.below(kept) {
 			continue
 		}
-		j.breaks("ratchet "+dir, fmt.Sprintf("coverage of package %s fell from %s to %s", dir, packagesBefore[dir], now))
+		fell := "fell"
+		if packagesBefore[dir].Percent() == now.Percent() {
+			fell = "fell a little,"
+		}
+		j.breaks("ratchet "+dir, fmt.Sprintf("coverage of package %s %s from %s to %s", dir, fell, packagesBefore[dir], now))
 		for _, s := range culprits {
 			s.named, lost = true, lost || !s.changed
 		}

@@ -139,9 +139,9 @@ func (e ending) summary() string {
 	case e.action == yields:
 		return "the agent yielded: " + e.yield
 	case e.action == handsBack:
-		return fmt.Sprintf("handed back to you after %d blocks, with %s left", maxBlocks, feedback.Count(len(e.findings)+len(e.toHear), "problem"))
+		return fmt.Sprintf("handed back to you after %d blocks, with %s left", maxBlocks, feedback.Count(feedback.Problems(e.findings)+len(e.toHear), "problem"))
 	case len(e.findings) > 0 && e.verdict == state.Failed:
-		return feedback.Count(len(e.findings), "problem") + " in what the agent changed"
+		return feedback.Count(feedback.Problems(e.findings), "problem") + " in what the agent changed"
 	case len(e.findings) > 0:
 		return feedback.Count(len(e.findings), "change") + " made without your approval"
 	case len(e.gaps) > 0:
@@ -190,7 +190,7 @@ func (e ending) forModel(attempt int) feedback.Report {
 	var footer []string
 	if len(e.toMend) > 0 {
 		report.Headline = fmt.Sprintf("Guardrails: the turn cannot end yet: %s in what you changed (block %d of %d).",
-			feedback.Count(len(e.toMend), "new problem"), attempt, maxBlocks)
+			feedback.Count(feedback.Problems(e.toMend), "new problem"), attempt, maxBlocks)
 	}
 	if len(e.toHear) > 0 {
 		footer = append(footer, "Guardrails could not verify this change: "+feedback.Clip(strings.Join(e.toHear, "; "), 900)+

@@ -51,7 +51,7 @@ func (r Report) render(room, lineLength, detailLines int) (text string, cut int)
 		footer = "\n\n" + r.Footer
 	}
 	for _, group := range groups(r.Findings) {
-		heading, hint := fmt.Sprintf("\n\n%s (%d):", group[0].Check, len(group)), ""
+		heading, hint := fmt.Sprintf("\n\n%s (%d):", group[0].Check, Problems(group)), ""
 		if group[0].Hint != "" {
 			hint = "\nhint: " + group[0].Hint
 		}
@@ -73,6 +73,12 @@ func (r Report) render(room, lineLength, detailLines int) (text string, cut int)
 		}
 	}
 	return strings.TrimLeft(out.String()+footer, "\n"), cut
+}
+
+// Problems counts what is to be mended. A coverage figure only introduces the functions behind it.
+func Problems(findings []Finding) int {
+	places := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity == Uncovered && f.Path == "" })
+	return cmp.Or(len(places), len(findings))
 }
 
 // Sort puts findings in the order of a report.
