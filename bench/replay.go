@@ -70,8 +70,10 @@ func (r *rig) replayCommit(commit string) error {
 			return err
 		}
 	}
-	if _, err := r.tell("stop", r.hook(commit, "stop", nil)); err != nil {
-		return err
+	for _, event := range []string{"stop", "session-end"} {
+		if _, err := r.tell(event, r.hook(commit, event, nil)); err != nil {
+			return err
+		}
 	}
 	altered, err := testbed.Output(r.repo, r.env, "sh", "-ec", `git add -A; git diff --cached --stat "$1"`, "sh", commit)
 	if altered != "" {

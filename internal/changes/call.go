@@ -14,6 +14,8 @@ type Call struct {
 	Command string `json:"command,omitempty"`
 	// Named lists the files that the call is predicted to write or delete, from the root.
 	Named []string `json:"named,omitempty"`
+	// Generated lists those that a tool is predicted to write. They are the call's, but not the agent's own words.
+	Generated []string `json:"generated,omitempty"`
 	// Predicted holds the Digest of what the call should leave in a named file, where that is known.
 	Predicted map[string]string `json:"predicted,omitempty"`
 	// Unreported marks a call whose end the client does not announce, such as a skill's inline command.
@@ -235,7 +237,7 @@ func (j *Journal) CloseCalls(ctx context.Context, over func(call *Call) bool) er
 		for _, call := range u.Calls {
 			if over(call) {
 				closing[call], call.abandoned = true, call.Task == "" && !call.Unreported
-				scan = scan || u.scans(call) && (!call.abandoned || len(call.Named) > 0 && !call.Asked)
+				scan = scan || u.scans(call) && (!call.abandoned || len(call.Named)+len(call.Generated) > 0 && !call.Asked)
 			}
 		}
 		if scan {

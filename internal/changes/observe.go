@@ -171,7 +171,7 @@ func (u *update) resolution(ctx context.Context, t transition) (transition, erro
 // namer returns the latest open call that names a path.
 func (u *update) namer(path string) *Call {
 	for _, call := range slices.Backward(u.Calls) {
-		if call.names(path) && (!call.abandoned || !call.Asked) {
+		if (call.names(path) || slices.Contains(call.Generated, path)) && (!call.abandoned || !call.Asked) {
 			return call
 		}
 	}
@@ -188,7 +188,7 @@ func (u *update) attribute(ctx context.Context, t transition) {
 	}
 	namer := u.namer(t.path)
 	if namer != nil && u.scans(namer) {
-		u.record(ctx, namer.Agent, t, true, namer.Command)
+		u.record(ctx, namer.Agent, t, namer.names(t.path), namer.Command)
 		namer.Changed = append(namer.Changed, t.path)
 		return
 	}

@@ -76,7 +76,11 @@ func (h *hook) journalCalls(predicted effects.Effects) map[*project.Project]*cha
 	}
 	for _, write := range predicted.Writes {
 		// What a tool generates is checked, but is not the agent's to be formatted.
-		name(write.Path, write.Tree || write.Generated && label != "", write.Content)
+		if !write.Generated || write.Tree || label == "" {
+			name(write.Path, write.Tree, write.Content)
+		} else if p := h.project(filepath.Dir(write.Path)); p.Repo != nil {
+			callIn(p).Generated = append(callIn(p).Generated, p.Tree().Rel(write.Path))
+		}
 	}
 	for _, deletion := range predicted.Deletes {
 		name(deletion.Path, deletion.Tree && isFolder(deletion.Path), nil)
