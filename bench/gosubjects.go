@@ -31,13 +31,14 @@ func realPackages(specs string) (subjects []subject, err error) {
 	return subjects, nil
 }
 
-// checkOut makes a repository of a module. It has no linter config, so that the standard set applies.
+// checkOut makes a repository of a module. Its linter config asks for the standard set.
 func (r *rig) checkOut(source string) (repo string, err error) {
 	if repo, err = os.MkdirTemp(r.home, "module"); err == nil {
 		err = os.CopyFS(repo, os.DirFS(source))
 	}
 	if err == nil {
-		_, err = testbed.Output(repo, r.env, "sh", "-ec", "rm -f go.work .golangci.*; go mod download; git init -q; git config gc.auto 0; git add -A; git commit -qm start")
+		_, err = testbed.Output(repo, r.env, "sh", "-ec", `rm -f go.work .golangci.*; echo 'version: "2"' >.golangci.yml
+go mod download; git init -q; git config gc.auto 0; git add -A; git commit -qm start`)
 	}
 	return repo, err
 }

@@ -60,7 +60,8 @@ func (u unit) lint(ctx context.Context, t tree.Tree) (modules.Result, error) {
 	if tags := u.variant.allTags(u.env); len(tags) > 0 {
 		args = append(args, "--build-tags="+strings.Join(tags, ","))
 	}
-	switch cfg := readLintConfig(t, u.module.dir); {
+	cfg := readLintConfig(t, u.module.dir)
+	switch {
 	case cfg.path == "":
 		args = append(args, "--no-config")
 	case cfg.IsVersion1():
@@ -82,7 +83,7 @@ func (u unit) lint(ctx context.Context, t tree.Tree) (modules.Result, error) {
 	}
 	data, _ := os.ReadFile(report)
 	result, err := readLintReport(out, data)
-	if out.ExitCode != 0 && result.Incomplete == "" {
+	if result.Findings = cfg.withoutTaste(t, result.Findings); out.ExitCode != 0 && result.Incomplete == "" {
 		err = out.Failure()
 	}
 	return result, err

@@ -3,8 +3,11 @@ package golang
 import (
 	"os"
 	"path"
+	"slices"
+	"strings"
 
 	"guardrails/internal/feedback"
+	"guardrails/internal/modules"
 	"guardrails/internal/modules/golang/lintrules"
 	"guardrails/internal/modules/golang/protocol"
 	"guardrails/internal/tree"
@@ -52,5 +55,21 @@ func (c lintConfig) findings(t tree.Tree, dir string, issues []protocol.Issue) (
 	}) {
 		findings = append(findings, lintFinding(t.Rel(issue.File), issue.Line, issue.Linter, issue.Text))
 	}
-	return findings
+	return c.withoutTaste(t, findings)
+}
+
+// withoutTaste drops, where no config has asked for them, the standard findings that idiomatic Go is full of:
+// suggested rewrites, and the ignored error of printing or of a deferred Close.
+func (c lintConfig) withoutTaste(t tree.Tree, findings []feedback.Finding) []feedback.Finding {
+	lines := map[string][]string{}
+	defers := func(f feedback.Finding) bool {
+		if lines[f.Path] == nil {
+			lines[f.Path] = strings.Split(modules.Text(t, f.Path), "\n")
+		}
+		return f.Line > 0 && f.Line <= len(lines[f.Path]) && strings.HasPrefix(strings.TrimSpace(lines[f.Path][f.Line-1]), "defer ")
+	}
+	return slices.DeleteFunc(findings, func(f feedback.Finding) bool {
+		return c.path == "" && (strings.HasPrefix(f.Rule, protocol.Staticcheck+" QF") ||
+			f.Rule == protocol.Errcheck && (strings.Contains(f.Message, "`fmt.Fprint") || strings.Contains(f.Message, ".Close`") && defers(f)))
+	})
 }
