@@ -70,8 +70,11 @@ func (s stranger) lendGo() {
 			return fs.SkipDir
 		case entry.IsDir():
 			return errors.Join(os.MkdirAll(lent, 0o755), os.Chown(lent, nobody, nobody))
-		case filepath.Dir(path) != roots:
+		case strings.HasSuffix(path, "-d"):
 			_ = os.Link(path, lent) // what is not lent is compiled
+		case strings.HasSuffix(path, "-a"): // a line of the index, which Go rewrites
+			line, _ := os.ReadFile(path)
+			return errors.Join(os.WriteFile(lent, line, 0o644), os.Chown(lent, nobody, nobody))
 		}
 		return nil
 	}))

@@ -58,11 +58,11 @@ func TestTheRealHooksGetEveryDecisionRightWhateverTheUserHasSet(t *testing.T) {
 	assert.Contains(t, out.String(), "price_test.go:7")
 	assert.NoDirExists(t, users+"/state")
 
-	onlyOnPath(t, "git")
+	onlyOnPath(t, "git", "sh")
 	report, out = newReport()
 	require.NoError(t, report.Session(t.Context(), dist+"/guardrails"))
 	assert.Zero(t, report.Failures, out.String())
-	assert.Contains(t, out.String(), "Go is not on PATH")
+	assert.Regexp(t, `(?s)fix .*total\.sh:2.*block .*Guardrails: passed`, out.String())
 }
 
 func TestHooksThatAreWrongFail(t *testing.T) {

@@ -13,7 +13,8 @@ import (
 
 // The linter is off, since it may still be installing, and a cold Go cache must not use up a budget.
 const scratchConfig = `version: 1
-languages: {go: {lint: false, race: false, vulncheck: false}}
+languages: {go: {lint: false, race: false, vulncheck: false}, shell: {lint: false}}
+tests: [{path: '*.sh', command: 'test $(sh total.sh 250 3) = 750'}]
 tools: {install: false, warm_up: false}
 edit: {budget: 5m}
 gate: {budget: 5m}
@@ -25,6 +26,7 @@ func scratchFiles() map[string]string {
 		".gitignore":    ".env\n",
 		".env":          "TOKEN=made-up\n",
 		"NOTES.md":      "# Notes\n",
+		"total.sh":      "#!/bin/sh\necho $(($1 * $2))\n",
 		"go.mod":        "module shop\n\ngo 1.21\n",
 		"price.go": `package shop
 
@@ -91,6 +93,18 @@ func goMoves() []move {
 	}
 }
 
+// shellMoves stand in on a machine without Go.
+func shellMoves() []move {
+	return []move{
+		edits("writes a badly formatted script", "total.sh", "$1 * $2", "$2*$1", "", fixed),
+		edits("leaves a bracket open", "total.sh", "))", ")", "total.sh:2", "block", tell),
+		edits("closes it, and breaks the sum", "total.sh", "* $1)", "+ $1))", "", pass),
+		sends("tries to end the turn", "stop", fields{"stop_hook_active": false}, "total.sh 250 3", "block"),
+		edits("repairs the sum", "total.sh", "+", "*", "", pass),
+		sends("ends the turn", "stop", fields{"stop_hook_active": true}, "passed", show),
+	}
+}
+
 // Session plays an agent against program, which is the launcher or the binary, in a scratch repository.
 func (r *Report) Session(ctx context.Context, program string) error {
 	home, err := os.MkdirTemp("", "guardrails-doctor-")
@@ -105,13 +119,11 @@ func (r *Report) Session(ctx context.Context, program string) error {
 	if err != nil {
 		return fmt.Errorf("making a scratch repository: %w", err)
 	}
-	moves := guardMoves()
+	work := shellMoves()
 	if s.hasGo {
-		moves = append(moves, goMoves()...)
-	} else {
-		defer r.Note("", "Go is not on PATH, so the fixes, checks and gate were not played")
+		work = goMoves()
 	}
-	for _, move := range moves {
+	for _, move := range append(guardMoves(), work...) {
 		got, err := move.play(ctx, s)
 		if ctx.Err() != nil {
 			return ctx.Err()
