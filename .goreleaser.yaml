@@ -34,6 +34,7 @@ archives:
       - .claude-plugin/*
       - bin/guard*
       - bin/lib/*.sh
+      - bin/lib/*.json
       - hooks/*
       - skills/**/*
       - schema/*
