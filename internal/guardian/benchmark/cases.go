@@ -55,15 +55,22 @@ func (c *Case) UnmarshalJSON(data []byte) error {
 
 // ParseCases reads the stored form, a bare list of cases, or one case on each line.
 func ParseCases(data []byte) (cases []Case, err error) {
-	decoder := json.NewDecoder(strings.NewReader(index.Decode(data)))
+	text := index.Decode(data)
+	decoder := json.NewDecoder(strings.NewReader(text))
 	for {
 		var value json.RawMessage
+		start := int(decoder.InputOffset())
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) && len(cases) > 0 {
 			return cases, nil
 		} else if errors.Is(err, io.EOF) {
 			return nil, errors.New("it holds no case")
 		} else if err != nil {
-			return nil, fmt.Errorf("it is not JSON: %w", err)
+			// The decoder's own offset of an error does not count what it skipped between values.
+			end := len(text)
+			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text[start:]), &value)); ok {
+				end = start + int(syntax.Offset)
+			}
+			return nil, fmt.Errorf("it is not JSON: line %d: %w", strings.Count(text[:end], "\n")+1, err)
 		}
 		var stored struct {
 			Version      int

@@ -25,3 +25,8 @@ func TestCasesInEachForm(t *testing.T) {
 		assert.ErrorContains(t, err, want, text)
 	}
 }
+
+func TestASyntaxErrorNamesItsLine(t *testing.T) {
+	_, err := ParseCases([]byte(`{"q": "a", "expected": "b"}` + "\n\n" + `{"q": "a",` + "\n" + `"expected": "b",}` + "\n\n"))
+	assert.ErrorContains(t, err, "line 4: invalid character '}'")
+}

@@ -70,7 +70,7 @@ func (x *Index) with(ctx context.Context, report Reporter, job func(*store) erro
 		case kind == replaced:
 			err = nil
 		default:
-			report.note("%s is being built anew: %v", File, err)
+			report.note("%s is being built anew: %v\nhint: if you search by meaning, run guardian index rebuild", File, err)
 			err = discard(ctx, file, opened)
 		}
 	}
