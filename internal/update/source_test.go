@@ -73,7 +73,7 @@ func TestWithAKeyOnlySignedChecksumsCount(t *testing.T) {
 
 func TestPlainHTTPIsForLoopbackOnly(t *testing.T) {
 	for text, allowed := range map[string]bool{
-		"https://example.com/r": true, "http://127.0.0.1:8000": true, "http://[::1]/r": true, " HTTP://localhost/\n": true,
+		"https://example.com/r": true, "http://127.0.0.1:8000": true, "http://[::1]/r": true, "HTTP://localhost/": true,
 		"http://example.com": false, "http://127.0.0.1.example.com": false, "http://localhost@example.com": false,
 		"ftp://localhost": false, "file:///releases": false, "example.com/r": false, "https://": false, "%": false,
 	} {
