@@ -160,4 +160,5 @@ func (w *world) updateBetweenSessions(release string) {
 	session.close()
 	assert.Contains(t, session.log.String(), console.Version+" has replaced")
 	assert.NotEmpty(t, loosen.asked)
+	assert.Equal(t, w.plugin+"/bin/guardian", w.read(".git/guardrails/protocol/guardian-path"), "the client runs the folder, and not its own copy")
 }

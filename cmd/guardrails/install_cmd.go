@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"guardrails/internal/install"
 )
@@ -48,5 +50,14 @@ func (c installCmd) Run(a *app) error {
 		return err
 	}
 	fmt.Fprintln(a.stdout)
+	// Whoever installs from inside our own clone does not need the linters for our languages.
+	if a.project.Root == filepath.Dir(filepath.Dir(installer.Launcher)) {
+		empty, err := os.MkdirTemp("", "guardrails-install-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.Remove(empty) }()
+		a.project = a.project.Project(empty, nil)
+	}
 	return doctorCmd{}.Run(a)
 }

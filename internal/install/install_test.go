@@ -110,7 +110,7 @@ func TestALinkOutOfReachIsPointedOut(t *testing.T) {
 	u := newUser(t)
 	other := filepath.Join(u.Home, "other")
 	require.NoError(t, u.Link(other))
-	assert.Contains(t, u.out.String(), other+" is not on your PATH")
+	assert.Equal(t, 1, strings.Count(u.out.String(), other+" is not on your PATH"))
 
 	u.script("guardrails", "")
 	t.Setenv("PATH", u.binDir+":"+other)

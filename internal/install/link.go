@@ -34,6 +34,9 @@ func (i Installer) Link(binDir string) error {
 	if err = errors.Join(err, os.MkdirAll(binDir, 0o755)); err != nil {
 		return err
 	}
+	onPath := slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		return filepath.IsAbs(dir) && safefile.Resolve(dir) == safefile.Resolve(binDir)
+	})
 	for _, name := range names {
 		link, target := filepath.Join(binDir, name), filepath.Join(filepath.Dir(i.Launcher), name)
 		if isOurLink(link) {
@@ -48,24 +51,15 @@ func (i Installer) Link(binDir string) error {
 			return err
 		default:
 			i.say("linked %s to %s", link, target)
-			i.warnIfOutOfReach(link)
+			if found, err := exec.LookPath(name); onPath && err == nil && safefile.Resolve(found) != safefile.Resolve(link) {
+				i.say("%s comes first on your PATH and hides %s", found, link)
+			}
 		}
 	}
-	return nil
-}
-
-func (i Installer) warnIfOutOfReach(link string) {
-	binDir := filepath.Dir(link)
-	onPath := slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		return filepath.IsAbs(dir) && safefile.Resolve(dir) == safefile.Resolve(binDir)
-	})
-	found, err := exec.LookPath(filepath.Base(link))
-	switch {
-	case !onPath:
+	if !onPath {
 		i.say("%s is not on your PATH\nhint: add this to your shell's profile: export PATH=%s:\"$PATH\"", binDir, shellQuote(binDir))
-	case err == nil && safefile.Resolve(found) != safefile.Resolve(link):
-		i.say("%s comes first on your PATH and hides %s", found, link)
 	}
+	return nil
 }
 
 // Unlink removes the links that Link made, from this copy of the plugin or another.
