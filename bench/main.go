@@ -25,6 +25,7 @@ func benchmarks() []benchmark {
 		{"protocol", protocol},
 		{"inbox", inbox},
 		{"search", search},
+		{"server", teamServer},
 		{"go-edit", goEdits},
 		{"go-findings", goFindings},
 		{"languages", languages},

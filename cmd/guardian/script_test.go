@@ -24,7 +24,11 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 
 func runScripts(t *testing.T, dir string, variables ...string) {
-	testscript.Run(t, testscript.Params{
+	testscript.Run(t, scriptParams(dir, variables...))
+}
+
+func scriptParams(dir string, variables ...string) testscript.Params {
+	return testscript.Params{
 		Dir: dir, RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
@@ -45,5 +49,5 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			}
 			return safefile.WriteInTree(env.WorkDir+"/.gitconfig", []byte("[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"))
 		},
-	})
+	}
 }

@@ -58,7 +58,7 @@ type letter struct{ subject, text string }
 
 func (m *mailer) send(ctx context.Context, to string, l letter) error {
 	// The texts are ASCII, and an encoding would break the link across lines.
-	message := mail.NewMsg(mail.WithEncoding(mail.EncodingUSASCII))
+	message := mail.NewMsg(mail.WithEncoding(mail.NoEncoding))
 	if err := cmp.Or(message.From(m.from), message.To(to)); err != nil {
 		return err
 	}

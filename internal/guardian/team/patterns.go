@@ -78,7 +78,9 @@ func (c *Client) Sync(ctx context.Context, outline api.Pages) ([]Pattern, error)
 		return nil, err
 	}
 	best := map[string]api.Match{}
-	for batch := range slices.Chunk(outline.Pages, api.MaxPages) {
+	// With no page there is still one request, so that a bad key or an absent server is told.
+	for from := 0; from == 0 || from < len(outline.Pages); from += api.MaxPages {
+		batch := outline.Pages[from:min(from+api.MaxPages, len(outline.Pages))]
 		matches, err := Call(ctx, server, api.Sync, b.Key, "", api.Pages{Model: outline.Model, Pages: batch})
 		if err != nil {
 			return nil, err

@@ -45,7 +45,7 @@ var shapes = sync.OnceValue(func() []shape {
 	return []shape{
 		shaped(Secret, `\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`, nil),
 		shaped(Secret, `(?i)\b(?:password|passphrase|senha)(?: (?:is|was|é|era))?:? +["'*`+"`"+`]*([^\s"'*`+"`"+`]{6,})`, isNoWord),
-		shaped(Email, `([`+word+`%+'.-]*[`+word+`]@`+label+`(?:\.`+label+`)*)`, isMailbox),
+		shaped(Email, `([`+word+`][`+word+`%+'.-]*@`+label+`(?:\.`+label+`)*)`, isMailbox),
 		shaped(IP, `(?:^|[^`+word+`:.])([0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*[0-9a-fA-F:])`, isAddress),
 		shaped(IP, `(?:^|[^\d.])(\d{1,3}(?:\.\d{1,3}){3})`, isAddress),
 		shaped(Path, "[\"`']((?:[A-Za-z]:\\\\|~?/[\\w.-]+/)[^\"`'\n]*)[\"`']", nil), // in quotes, it can have spaces
@@ -124,8 +124,6 @@ func (k *Known) isPath(found, _ string) bool {
 		return false
 	case strings.ContainsAny(found[:1], "/~.$") || k.folders[strings.ToLower(parts[0])]:
 		return true
-	case len(parts) == 1:
-		return false
 	}
 	return len(parts) > 2 && found != strings.ToUpper(found) || strings.ContainsFunc(path.Ext(found), unicode.IsLetter) ||
 		strings.HasSuffix(found, "/") || isDomain(k, parts[0], "")
@@ -141,7 +139,7 @@ const (
 func isDomain(_ *Known, found, after string) bool {
 	labels := strings.Split(strings.ToLower(found), ".")
 	last := labels[len(labels)-1]
-	if len(labels) < 2 || strings.HasPrefix(after, "(") {
+	if len(labels) < 2 || !strings.ContainsFunc(last, unicode.IsLetter) || strings.HasPrefix(after, "(") {
 		return false
 	}
 	// In code, an exported name follows the dot. A host is written in one case, but for its first letters.
