@@ -15,6 +15,20 @@ func TestScore(t *testing.T) {
 	assert.Nil(t, score(map[Status]int{NotRun: 5, NotCovered: 1}, 0))
 }
 
+func TestKillsThatAreReusedDoNotStandInForSurvivorsThatAreNotRun(t *testing.T) {
+	r := newResult(70)
+	reused := Mutant{Verdict: Verdict{Status: Killed, Cause: Assertion}, Cached: true}
+	r.Mutants = []Mutant{reused, {Verdict: Verdict{Status: Survived}}, {Verdict: Verdict{Status: NotRun}}, reused, reused}
+	var trials []*trial
+	for i := range r.Mutants {
+		trials = append(trials, &trial{Mutant: &r.Mutants[i]})
+	}
+	keepSampleFair(trials)
+	r.conclude()
+	assert.Equal(t, 50.0, *r.Score)
+	assert.Equal(t, 3, r.Counts[Killed])
+}
+
 func TestFlagsGoToTheBuildOrTheBinary(t *testing.T) {
 	got := sortFlags("-mod=mod -short", strings.Fields("-race --tags a,b -timeout 1s -v -count 2 -test.run=X -args -golden dir"))
 	assert.Equal(t, testFlags{

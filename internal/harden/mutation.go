@@ -216,6 +216,7 @@ func (m *mutation) judgeAll(ctx context.Context, base *baseline, workers crew) e
 		flaky.amongOthers = true
 		return err
 	}
+	keepSampleFair(m.trials)
 	for _, t := range m.trials {
 		entry := m.past.Verdicts[t.key] // that of a mutant not run still names its former killer
 		if entry.Cleared = t.cleared; t.Status != NotRun {
@@ -227,6 +228,16 @@ func (m *mutation) judgeAll(ctx context.Context, base *baseline, workers crew) e
 	}
 	m.past.Passing = m.prints.ofPackage()
 	return err
+}
+
+// keepSampleFair scores only the reused verdicts that come before the first mutant not run. A change to
+// the tests reopens the survivors and leaves the kills, so the later ones would make the score too kind.
+func keepSampleFair(trials []*trial) {
+	late := false
+	for _, t := range trials {
+		late = late || t.Status == NotRun
+		t.unsampled = late && t.Cached
+	}
 }
 
 // settle gives a verdict that needs no run: no test gets to the mutant, or those that decided it are unchanged.

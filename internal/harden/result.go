@@ -1,6 +1,7 @@
 package harden
 
 import (
+	"maps"
 	"math"
 
 	"guardrails/internal/harden/plan"
@@ -47,6 +48,8 @@ type Mutant struct {
 	Cached bool `json:"cached,omitempty"`
 	// Elsewhere lists other packages whose tests seem to reach the function, and were not run.
 	Elsewhere []string `json:"elsewhere,omitempty"`
+	// unsampled keeps a verdict out of the score.
+	unsampled bool
 }
 
 // Function is a place in the source.
@@ -99,13 +102,17 @@ func (r *Result) conclude() {
 		in := function{m.File, m.Function}
 		asserted[in], leaky[in] = asserted[in] || m.Cause == Assertion, leaky[in] || m.Status == Survived
 	}
+	sample := maps.Clone(r.Counts)
 	// Merely calling a function catches the mutants that crash or hang, and is no test of it.
 	for _, m := range r.Mutants {
-		if in := (function{m.File, m.Function}); m.caught() && leaky[in] && !asserted[in] {
+		if in := (function{m.File, m.Function}); m.unsampled {
+			sample[m.Status]--
+			sample[NotRun]++
+		} else if m.caught() && leaky[in] && !asserted[in] {
 			r.Unearned++
 		}
 	}
-	r.Score = score(r.Counts, r.Unearned)
+	r.Score = score(sample, r.Unearned)
 	r.Passed = len(r.Problems) == 0 && (len(r.Mutants) == 0 || r.Score != nil && *r.Score >= r.MinScore)
 	for _, fuzzing := range r.Fuzz {
 		r.Passed = r.Passed && fuzzing.Status != Crashed
