@@ -42,6 +42,7 @@ func TestActingAsAnotherNeedsApproval(t *testing.T) {
 		ask echo x >> handoffs/h-done.md
 		ask echo x >> claims/c-done.md ⇒ changes a claim by hand
 		ask echo x >> claims/c-app.md ⇒ is the file of src/
+		ask rm -r {repo} ⇒ guardian.json: changes where
 		pass rm -r app`)
 	f.Env[ledger.ActorVariable] = "other"
 	f.rows("claim-tamper", `
@@ -72,6 +73,7 @@ func TestASweepNamesTheFilesOfOneClaim(t *testing.T) {
 		pass git log --autostash
 		deny git status && git add .
 		deny git add README.md && git add .`)
+	f.rows("claims", "pass git restore web")
 	f.git("add", "src/app.go")
 	f.rows("shared-tree", `
 		pass git commit --amend --only

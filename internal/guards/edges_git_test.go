@@ -51,6 +51,8 @@ func TestBranchesThatTheSameCallKeeps(t *testing.T) {
 		pass cd /tmp/not-cloned-yet && git branch -D feature/login; git stash clear
 		ask git switch feature/login && git reset --hard main
 		ask git checkout feature/login && git reset --hard main
+		pass git log feature/login && git reset --hard HEAD~1
+		ask git checkout feature/login && git status && git reset --hard main
 		pass git checkout feature/login README.md && git reset --hard HEAD~1
 		pass git switch feature/login && git switch -c new && git reset --hard main
 		ask git --git-dir={repo}/.git -C /tmp branch -D feature/login`)

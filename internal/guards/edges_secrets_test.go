@@ -70,7 +70,7 @@ func TestSecretsThatCannotBeSeenAreJudgedByName(t *testing.T) {
 		deny grep -r TOKEN . ⇒ .env: the search would print
 		deny grep -r nothing .; grep -r TOKEN .`)
 	f.rows("secret-print", `
-		pass echo $SITE $NOTE
+		pass printenv SITE NOTE
 		deny echo $API_TOKEN ⇒ $API_TOKEN: this would give away
 		deny docker compose config
 		deny docker-compose config

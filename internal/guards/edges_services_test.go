@@ -37,6 +37,7 @@ func TestWhatSQLDestroys(t *testing.T) {
 		"CREATE TABLE IF NOT EXISTS t (a int); DROP TABLE \"NOT\"":         table,
 		"CREATE VIEW t AS SELECT 1; DROP TABLE t":                          table,
 		"WITH a AS (DELETE FROM t) SELECT 1":                               rows,
+		"WITH a AS (DELETE FROM t USING f(1)) SELECT 1 WHERE b":            rows,
 		"WITH a AS (SELECT 1 WHERE b) DELETE FROM t":                       rows,
 		"DELETE FROM t WHERE (a = 1)":                                      "",
 		"DELETE FROM t WHERE f()":                                          "",
@@ -183,6 +184,7 @@ func TestWhichChangedFilesAreGoalposts(t *testing.T) {
 	f := newFixture(t)
 	f.other(filepath.Join(f.Home, "projects", "lib"))
 	f.other(filepath.Join(f.Home, ".cache", "clone"))
+	f.git("worktree", "add", "-q", filepath.Join(f.Home, ".cache", "side"), "chore/done")
 	f.extend(".gitignore", "ruff.toml\n")
 	f.write("build/.golangci.yml", "a: 1\n")
 	f.write("ruff.toml", "a = 1\n")
@@ -199,11 +201,20 @@ func TestWhichChangedFilesAreGoalposts(t *testing.T) {
 		pass git checkout HEAD -- .golangci.yml
 		ask git checkout chore/done -- .golangci.yml
 		ask git checkout chore/done .golangci.yml
-		ask chmod u-r .golangci.yml`)
+		ask chmod u-r .golangci.yml
+		pass echo u-r .golangci.yml
+		ask echo 'a: 1' > ~/.cache/side/.golangci.yml
+		ask echo 'a: 1' > ~/.golangci.yml ⇒ {home}/.golangci.yml`)
+	f.rows("suppression", `
+		pass echo 'import a  # noqa' > ~/Documents/a.py
+		deny echo 'import a  # noqa' > ~/projects/lib/a.py`)
+	f.rowsIn(filepath.Join(f.Home, "Documents"), "suppression", "deny echo 'import a  # noqa' > a.py")
 	f.write("go.sum", "a\n")
 	f.rows("generated-files", `
 		deny echo b > go.sum
 		pass ./gen > go.sum
+		pass ./gen | sort > go.sum
+		deny cat notes.txt > go.sum
 		pass cp notes.txt go.sum`)
 	f.rows("own-files", `
 		deny mv notes.txt .git/guardrails/journal.json

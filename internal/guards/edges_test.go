@@ -137,6 +137,7 @@ func TestDeletionsOutsideTheProject(t *testing.T) {
 	f := newFixture(t)
 	f.other(filepath.Join(f.Home, "projects", "lib"))
 	f.write(filepath.Join(f.Home, "projects", "new", "sub", "a.txt"), "by the agent\n")
+	f.write(filepath.Join(f.Home, "empty.txt"), "")
 	f.Originals["../home/projects/new/sub/a.txt"] = nil
 	f.rows("file-delete", `
 		deny rm -rf ~ ⇒ ~: this would delete the home folder
@@ -151,7 +152,7 @@ func TestDeletionsOutsideTheProject(t *testing.T) {
 		ask rm ~/projects/lib/kept.txt ⇒ ~/projects/lib/kept.txt: this removes something outside
 		pass rm -r ~/projects/new
 		ask rm -r ~/projects/other
-		pass rm ~/missing.txt
+		pass rm ~/missing.txt ~/empty.txt
 		ask rm -r ~/missing
 		pass mv ~/Documents/thesis.txt ~/projects/
 		ask mv ~/Documents/thesis.txt /tmp/elsewhere.txt
@@ -192,16 +193,22 @@ func TestDeletionsAddUp(t *testing.T) {
 	}
 	f.write("pair/a", "text\n")
 	f.write("pair/b", "text\n")
+	f.write("two/a", "")
+	f.write("two/b", "")
 	f.write("kept/.gitkeep", "")
 	f.write("logs/a.log", "text\n")
 	f.write("logs/b.log", "text\n")
 	f.commit("Save")
 	f.write("kept/build/a.txt", "ignored\n")
 	f.write("kept/a.pyc", "untracked\n")
+	f.write("pair/0.pyc", "untracked\n")
+	f.write("empty/a", "")
+	f.write("empty/b", "")
 	f.rows("file-delete", `
+		pass rm empty/a empty/b
 		pass rm many/{a..j}
 		ask rm many/{a..k} ⇒ many/a, many/b, many/c and 8 more: this deletes source files wholesale
-		ask rm pair/a pair/b
+		ask rm two/a two/b
 		pass rm pair/a app/main.py scripts/deploy.sh
 		pass rm logs/a.log logs/b.log
 		ask find many -name '[ab]' -delete

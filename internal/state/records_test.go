@@ -3,13 +3,16 @@ package state_test
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"guardrails/internal/liveness"
 	"guardrails/internal/state"
 )
 
@@ -27,6 +30,8 @@ func TestNoWriteFailsInSilence(t *testing.T) {
 	assert.Error(t, store.Distrust("repo"))
 	assert.Error(t, store.KeepGoodConfig("path", []byte("text")))
 	assert.Error(t, store.Log(t.Context(), state.Run{}))
+	assert.Error(t, store.MarkActive("a", liveness.Process{}))
+	assert.Error(t, store.AddFootprint(t.Context(), "root"))
 	_, err := store.SaveReport("a", "gate", "text")
 	assert.Error(t, err)
 
@@ -86,10 +91,12 @@ func TestASessionKeepsItsAgentsApartAndSaysThingsOnce(t *testing.T) {
 	for _, file := range []string{"b", "a", "b"} {
 		session.Agent("").Touch(file)
 		session.NoticeOnce(file)
+		session.AddGap(file)
 	}
 	session.Agent("sub").Touch("c")
 	assert.Equal(t, map[string]*state.Agent{"main": {Touched: []string{"a", "b"}}, "sub": {Touched: []string{"c"}}}, session.Agents)
 	assert.Equal(t, []string{"b", "a"}, session.Notices)
+	assert.Equal(t, session.Notices, session.Gaps)
 }
 
 func TestASavedReportIsWhereItsPathSays(t *testing.T) {
@@ -148,5 +155,40 @@ func TestLeftoversArePrunedOnceADay(t *testing.T) {
 	store.Prune()
 	for _, dir := range leftovers {
 		assert.NoDirExists(t, dir)
+	}
+}
+
+func TestWhichSessionsCountAsActive(t *testing.T) {
+	child := exec.Command("true")
+	require.NoError(t, child.Run())
+	alive, dead := liveness.Parse(strconv.Itoa(os.Getpid())), liveness.Parse(strconv.Itoa(child.Process.Pid))
+	for _, test := range []struct {
+		client      liveness.Process
+		days, count int
+	}{{alive, 6, 1}, {alive, 8, 0}, {dead, 0, 0}, {liveness.Process{}, 0, 1}, {liveness.Process{}, 2, 0}} {
+		store := open(t.TempDir(), "")
+		require.NoError(t, store.MarkActive("a", test.client))
+		marked := time.Now().AddDate(0, 0, -test.days)
+		require.NoError(t, os.Chtimes(filepath.Join(store.Shared, "active", state.Digest([]byte("a"))), marked, marked))
+		assert.Equal(t, test.count, store.ActiveSessions(), "%v", test)
+		store.MarkEnded("a")
+		assert.Zero(t, store.ActiveSessions())
+	}
+}
+
+func TestFootprintsAddUp(t *testing.T) {
+	store := open(t.TempDir(), "")
+	require.NoError(t, store.AddFootprint(t.Context(), "root", "b"))
+	require.NoError(t, store.AddFootprint(t.Context(), "root", "a", "b"))
+	footprints := store.Footprints()
+	require.Len(t, footprints, 1)
+	assert.Equal(t, []any{"root", []string{"a", "b"}}, []any{footprints[0].Root, footprints[0].Rules})
+	require.NoError(t, store.ForgetFootprints())
+	assert.Empty(t, store.Footprints())
+}
+
+func TestARunIsWithinItsFolderAndThoseAbove(t *testing.T) {
+	for root, want := range map[string]bool{"/a/bc": true, "/a": true, "/a/b": false} {
+		assert.Equal(t, want, state.Run{Root: "/a/bc"}.Within(root), root)
 	}
 }

@@ -65,7 +65,12 @@ func TestWhoMayEndOrTakeOverAClaim(t *testing.T) {
 	c := p.claim("ana", "a")
 	assert.ErrorContains(t, errOf(p.Release(ctx, Caller{Name: "bo"}, c.ID, false)), "release it with --force")
 	assert.ErrorContains(t, errOf(p.Release(ctx, agent, c.ID, true)), "only the user can approve")
-	assert.NoError(t, errOf(p.Release(ctx, Caller{Name: "bo"}, c.ID, true)))
+	kept, err := p.Renew(ctx, Caller{}, c.ID, 0)
+	require.NoError(t, err)
+	assert.Equal(t, "ana", kept.Actor)
+	released, err := p.Release(ctx, Caller{Name: "bo"}, c.ID, true)
+	require.NoError(t, err)
+	assert.Equal(t, c.ID, released.ID)
 	assert.ErrorContains(t, errOf(p.Release(ctx, Caller{}, c.ID, true)), "was released at")
 
 	c = p.claim("ana", "a")

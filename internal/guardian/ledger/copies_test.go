@@ -151,6 +151,11 @@ func TestATreesOverlayStandsInForItsFiles(t *testing.T) {
 	assert.Equal(t, []string{"kept", "new"}, []string{claims[0].ID, claims[1].ID})
 	require.Len(t, faults, 1)
 	assert.Equal(t, "claims/torn.md", faults[0].File)
+
+	p.save("handoffs/torn.md", "")
+	handoffs, faults := p.FiledHandoffs(p.Tree())
+	assert.Empty(t, handoffs)
+	assert.Len(t, faults, 1)
 }
 
 func TestOnlyChangedFilesAreTakenAgainUnlessOneWasAtFault(t *testing.T) {

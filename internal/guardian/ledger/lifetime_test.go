@@ -209,3 +209,49 @@ func TestMostCallsWriteNothing(t *testing.T) {
 	p.Glance(ctx)
 	assert.Contains(t, p.read(".git/guardrails/protocol/ledger.json"), "typed")
 }
+
+func TestARevokedSessionStaysEnded(t *testing.T) {
+	p := newPlace(t)
+	ctx, agent, key := t.Context(), Agent{Session: "one", Client: "codex", Name: "ana"}, DefaultName("one")
+	require.NoError(t, errOf(p.Join(ctx, agent)))
+	require.NoError(t, errOf(p.try(Caller{Session: "one"}, "a")))
+	assert.ErrorContains(t, p.Revoke(ctx, Caller{Session: "two"}, key), "only a person")
+	assert.ErrorContains(t, p.Revoke(ctx, Caller{}, "none"), "no such session")
+	assert.Error(t, p.Revoke(ctx, Caller{Name: "-x"}, key))
+	assert.Equal(t, "ana", p.holder("a"))
+
+	require.NoError(t, p.Revoke(ctx, Caller{}, key))
+	assert.ErrorContains(t, errOf(p.Join(ctx, agent)), "was revoked")
+	require.NoError(t, p.visit(agent).Record(ctx, Activity{}))
+	assert.ErrorContains(t, errOf(p.try(Caller{Session: "one"}, "b")), "was revoked")
+	assert.Empty(t, p.holder("a"))
+	assert.NoError(t, p.Revoke(ctx, Caller{Session: "two"}, DefaultName("two")), "its own")
+}
+
+func TestJoiningKeepsWhatTheHooksSaid(t *testing.T) {
+	p := newPlace(t)
+	ctx, hooked, server := t.Context(), Agent{Session: "one", Name: "ana"}, Agent{Session: "one", Client: "mcp"}
+	require.NoError(t, p.visit(hooked).Record(ctx, Activity{Intents: []*Intent{{Call: "1"}, {Call: "2"}}}))
+	for call, found := range map[string]bool{"1": true, "3": false} {
+		session, intent, err := p.TakeIntent(ctx, call)
+		require.NoError(t, err)
+		assert.Equal(t, []bool{found, found}, []bool{session != nil, intent != nil && intent.Call == call})
+	}
+	assert.Equal(t, []*Intent{{Call: "2"}}, p.Read(ctx).session("one").Intents)
+
+	for _, ended := range []bool{false, true} {
+		if p.wait(time.Minute); ended {
+			require.NoError(t, p.Leave(ctx, hooked, false))
+		}
+		session, err := p.Join(ctx, server)
+		require.NoError(t, err)
+		assert.Equal(t, []any{"ana", "claude", true}, []any{session.Name, session.Client, session.Ended.IsZero()})
+		assert.WithinDuration(t, p.Now(), session.Seen, seenEvery)
+	}
+
+	session, err := p.Supervise(ctx, server, liveness.Process{ID: 7})
+	require.NoError(t, err)
+	assert.Equal(t, 7, session.Supervisor.ID)
+	assert.Error(t, errOf(p.Join(ctx, Agent{Name: "-x"})))
+	assert.Error(t, errOf(p.Supervise(ctx, Agent{Name: "-x"}, liveness.Process{})))
+}
