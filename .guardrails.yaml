@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema/guardrails.schema.json
 version: 1
 preset: strict
-exclude: [testdata/]
+exclude: [testdata/, /.ci/web/]
 gate:
   budget: 25m
 languages:
@@ -13,3 +13,5 @@ tests:
   - {path: /bench, skip: true}
   # The Go tests of the Python module run it.
   - {path: driver.py, skip: true}
+  # A Go test runs it in Chromium.
+  - {path: manager.js, skip: true}

@@ -18,7 +18,7 @@ tasks:
       - go test -tags e2e -count=1 -timeout 25m ./e2e {{.CLI_ARGS}}
 
   lint:
-    desc: Run go vet, golangci-lint, shellcheck, actionlint, ruff and mypy, and check go.mod
+    desc: Run go vet, golangci-lint, shellcheck, actionlint, ruff, mypy, eslint and tsc, and check go.mod
     cmds:
       - .ci/lint
 

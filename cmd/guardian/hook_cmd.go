@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"guardrails/internal/guardian/precommit"
+	"guardrails/internal/guardian/setup"
 	"guardrails/internal/project"
 )
 
@@ -31,16 +32,15 @@ func (c hookInstallCmd) Run(a *app) error {
 	if _, err := a.tree(); err != nil {
 		return err
 	}
-	path, err := precommit.Install(a.ctx, a.repo, c.MaxFiles)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintln(a.stdout, "installed in", path)
 	host, err := project.NewHost()
 	if err != nil {
 		return err
 	}
-	return errors.Join(precommit.Remember(a.repo), precommit.Track(a.ctx, a.repo, host.Store))
+	path, err := setup.InstallHook(a.ctx, a.repo, c.MaxFiles, host.Store)
+	if path != "" {
+		fmt.Fprintln(a.stdout, "installed in", path)
+	}
+	return err
 }
 
 type hookUninstallCmd struct{}

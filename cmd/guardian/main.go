@@ -42,6 +42,10 @@ type cli struct {
 	Messages messagesCmd `cmd:"" help:"Write to a peer, and read what was written to you."`
 	MCP      mcpCmd      `cmd:"" name:"mcp" help:"Serve the protocol to a coding agent, over stdio. It starts no model."`
 
+	Desktop  desktopCmd  `cmd:"" help:"Open the manager: sessions, claims, messages, checks and set-up, in a browser."`
+	Simulate simulateCmd `cmd:"" help:"Try coordination scenarios in a disposable home and repository. Exits 1 if one fails."`
+	Manual   manualCmd   `cmd:"" help:"Print the manual."`
+
 	Index           indexCmd           `cmd:"" help:"Search the knowledge base, and build its index."`
 	Embed           embedCmd           `cmd:"" help:"Print a text's vector."`
 	Brief           briefCmd           `cmd:"" help:"Gather what a task needs: passages, rules, decisions, claims and handoffs."`

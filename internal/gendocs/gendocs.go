@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"guardrails/internal/reference"
+
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,28 +36,5 @@ func Keep(t *testing.T, path, want string) {
 
 // Commands is the reference of a program's commands.
 func Commands(parser *kong.Kong) string {
-	var page strings.Builder
-	for _, command := range parser.Model.Leaves(true) {
-		page.WriteString("### `" + parser.Model.Name + " " + strings.TrimSuffix(command.Summary(), " [flags]") + "`\n\n" + command.Help + "\n\n")
-		values := command.Positional
-		for _, flag := range command.Flags {
-			if !flag.Hidden {
-				values = append(values, flag.Value)
-			}
-		}
-		for _, value := range values {
-			page.WriteString("- `" + usage(value) + "`: " + value.Help + "\n")
-		}
-		if len(values) > 0 {
-			page.WriteString("\n")
-		}
-	}
-	return strings.TrimSpace(page.String()) + "\n"
-}
-
-func usage(value *kong.Value) string {
-	if value.Flag != nil {
-		return value.Flag.String()
-	}
-	return value.Summary()
+	return reference.Commands(parser.Model, func(help string) string { return help })
 }

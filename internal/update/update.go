@@ -159,12 +159,21 @@ func (u *Updater) Enable(ctx context.Context, confirmLegacy bool) error {
 		return err
 	}
 	if legacy := u.legacyHooks(ctx); len(legacy) > 0 && !confirmLegacy {
-		return console.Refusal{
-			Reason: "updates would not reach the other copy of guardian that git's hook runs in " + strings.Join(legacy, ", "),
-			Hint:   "run guardian hook install there, or pass --confirm-legacy-migrated",
-		}
+		return LegacyHooks(legacy)
 	}
 	return u.schedule.Enable(u.root)
+}
+
+// LegacyHooks is the refusal that a confirmation overcomes. It lists repositories.
+type LegacyHooks []string
+
+func (l LegacyHooks) Error() string { return l.Unwrap().Error() }
+
+func (l LegacyHooks) Unwrap() error {
+	return console.Refusal{
+		Reason: "updates would not reach the other copy of guardian that git's hook runs in " + strings.Join(l, ", "),
+		Hint:   "run guardian hook install there, or pass --confirm-legacy-migrated",
+	}
 }
 
 func (u *Updater) legacyHooks(ctx context.Context) (roots []string) {

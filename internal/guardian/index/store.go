@@ -76,21 +76,11 @@ func (x *Index) with(ctx context.Context, report Reporter, job func(*store) erro
 	}
 }
 
-// file prepares the index's folder, which hides itself from git.
+// file prepares the index's file.
 func (x *Index) file() (string, error) {
-	file, err := layout.Confine(x.repo.Root, File)
+	file, err := layout.LocalFile(x.repo.Root, File)
 	if err != nil {
 		return "", err
-	}
-	// Through a symlink, a repository could have us replace any file in it as a damaged index.
-	if info, err := os.Lstat(x.repo.Abs(File)); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s: is not a plain file\nhint: remove it", File)
-	}
-	ignore := filepath.Join(filepath.Dir(file), ".gitignore")
-	if _, err := os.Lstat(ignore); err != nil {
-		if err := safefile.Write(ignore, []byte("*\n"), 0o644); err != nil {
-			return "", err
-		}
 	}
 	// Closing a file drops this process's locks on it, so one that exists must not be opened here.
 	if created, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, safefile.PrivateFile); err == nil {

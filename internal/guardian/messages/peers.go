@@ -157,6 +157,11 @@ func (p *Post) remember(me Peer) error {
 	return safefile.Write(document.Path, data, safefile.PrivateFile)
 }
 
+// Find is the peer that a send to a name would reach, for a front that asks first.
+func (p *Post) Find(ctx context.Context, name string) (Peer, error) {
+	return p.find(p.Ledger.Glance(ctx), name)
+}
+
 // find resolves an id, or a name that only one peer goes by.
 func (p *Post) find(s *ledger.State, name string) (Peer, error) {
 	name = strings.TrimSpace(name)

@@ -1,0 +1,150 @@
+//go:build realtools && sqlite_fts5 && unix
+
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var screenshots = flag.String("screenshots", "", "save the manager's pages in this folder, in light and dark")
+
+// tab is a page in headless Chromium, which is worked by the keyboard alone.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
+
+func openChromium(t *testing.T) tab {
+	program, err := exec.LookPath("chromium")
+	require.NoError(t, err, "this test needs chromium on PATH")
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	t.Cleanup(cancel)
+	// chromedp turns the sandbox off for root alone, for whom Chromium would not start.
+	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
+	)...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	b := tab{t, ctx}
+	b.do(chromedp.EmulateViewport(1280, 800))
+
+	var listening sync.WaitGroup
+	console := chromedp.Console(ctx)
+	listening.Go(func() {
+		for message, err := range console {
+			if err != nil {
+				return
+			}
+			assert.Equal(t, "network", message.Source, "the console says: %s", message.Text) // a refusal's status is no fault
+		}
+	})
+	t.Cleanup(func() {
+		assert.NoError(t, chromedp.Cancel(ctx))
+		cancel()
+		listening.Wait()
+	})
+	return b
+}
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	require.NoError(b, chromedp.Do(b.ctx, steps...))
+}
+
+func (b tab) eval(script string, args ...any) string {
+	b.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("(async () => String(await ("+fmt.Sprintf(script, args...)+")))()", chromedp.EvalAwaitPromise))
+	require.NoError(b, err, script)
+	return value
+}
+
+func (b tab) load(step chromedp.Action[chromedp.Void]) (status int) {
+	b.Helper()
+	response, err := chromedp.RunResponse(b.ctx, step)
+	require.NoError(b, err)
+	return int(response.Status)
+}
+
+// focus goes to the last control that has a label or fits a selector.
+func (b tab) focus(label string) {
+	b.Helper()
+	found := b.eval(`(label => {
+		const all = [...document.querySelectorAll("a, button, summary")];
+		const control = all.findLast(c => (c.ariaLabel ?? c.textContent).trim() === label) ?? document.querySelector(label);
+		control?.focus();
+		return control === document.activeElement;
+	})(%q)`, label)
+	require.Equal(b, "true", found, "nothing called %q takes the focus in:\n%s", label, b.text())
+}
+
+// press follows links and buttons, one after the other.
+func (b tab) press(labels ...string) {
+	b.Helper()
+	for _, label := range labels {
+		b.focus(label)
+		b.load(chromedp.KeyEvent("\r"))
+	}
+}
+
+func (b tab) keys(control, keys string) {
+	b.Helper()
+	b.focus(control)
+	b.do(chromedp.KeyEvent(keys))
+}
+
+func (b tab) text() string { return b.eval("document.body.innerText") }
+
+// sees waits for texts, without loading the page again.
+func (b tab) sees(texts ...string) {
+	b.Helper()
+	deadline := time.Now().Add(time.Minute)
+	for _, text := range texts {
+		for !strings.Contains(b.text(), text) && time.Now().Before(deadline) {
+			time.Sleep(50 * time.Millisecond)
+		}
+		require.Contains(b, b.text(), text)
+	}
+}
+
+// look checks what every page must get right, and saves it if that is asked for.
+func (b tab) look(name string) {
+	b.Helper()
+	assert.Empty(b, b.eval(`[...document.querySelectorAll("a, button, select, textarea, input:not([type=hidden])")]
+		.filter(c => !c.ariaLabel && !c.labels?.length && !(c.matches("a, button") && c.textContent.trim())).map(c => c.outerHTML)`), "%s: controls with no name", name)
+	assert.Empty(b, b.eval(`[...document.querySelectorAll("[data-live] :is(a, button, summary, details):not([id])")].map(c => c.outerHTML)`),
+		"%s: controls that a refresh would take the focus from", name)
+	grounds := map[string]bool{}
+	for _, view := range []struct {
+		scheme string
+		width  int64
+	}{{"dark", 400}, {"dark", 1280}, {"light", 1280}} {
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}},
+		})
+		require.NoError(b, err)
+		b.do(chromedp.EmulateViewport(view.width, 800))
+		assert.Equal(b, "false", b.eval("document.documentElement.scrollWidth > innerWidth"), "%s is wider than %d", name, view.width)
+		grounds[b.eval("getComputedStyle(document.body).backgroundColor")] = true
+		if *screenshots != "" {
+			image, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+			require.NoError(b, err)
+			require.NoError(b, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%s-%d.png", name, view.scheme, view.width)), image, 0o644))
+		}
+	}
+	assert.Len(b, grounds, 2, "%s has a light and a dark look", name)
+}
