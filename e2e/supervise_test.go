@@ -122,7 +122,7 @@ func TestAClientThatIsKilledLeavesItsMessageUncertain(t *testing.T) {
 	for _, provider := range []string{"claude", "codex"} {
 		t.Run(provider, func(t *testing.T) {
 			w := newProtocolWorld(t)
-			s := w.supervise(provider)
+			s := w.supervise(provider, map[string][]string{"codex": {"--", "-c", "sandbox_mode=workspace-write"}}[provider]...)
 			var id string
 			s.until("exit 2", say("Never heard.").after(func() {
 				id = s.write("too late")

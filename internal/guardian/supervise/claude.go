@@ -25,7 +25,7 @@ func newClaude(s *supervisor) driver { return &claude{s, uuid.NewString()} }
 func (c *claude) args() []string {
 	config, _ := json.Marshal(mcp.Config{Servers: map[string]mcp.Command{mcp.ServerName: c.server}}) // strings always encode
 	args := append(slices.Clone(c.ClientArgs), "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
-		"--replay-user-messages", "--session-id", c.session, "--mcp-config", string(config))
+		"--session-id", c.session, "--mcp-config", string(config))
 	if c.Model != "" {
 		args = append(args, "--model="+c.Model)
 	}
@@ -62,26 +62,27 @@ func (c *claude) push(ref, text string) {
 
 func (c *claude) read(line []byte) error {
 	var event struct {
-		Type, Subtype, UUID, State, Result string
-		Command                            string `json:"command_uuid"`
-		Subagent                           string `json:"parent_tool_use_id"`
-		IsError                            bool   `json:"is_error"`
-		Content                            string
-		Errors                             []string
-		Message                            struct{ Content []struct{ Text string } }
-		Denials                            []struct {
+		Type, Subtype, State, Result string
+		Command                      string `json:"command_uuid"`
+		Subagent                     string `json:"parent_tool_use_id"`
+		IsError                      bool   `json:"is_error"`
+		Content                      string
+		Errors                       []string
+		Message                      struct{ Content []struct{ Text string } }
+		Denials                      []struct {
 			Tool string `json:"tool_name"`
 		} `json:"permission_denials"`
 	}
 	_ = json.Unmarshal(line, &event) // a field of another type, in an event of another kind, is left empty
 	switch event.Type {
 	case "command_lifecycle":
-		if event.State == "queued" || event.State == "started" {
+		switch event.State {
+		case "queued":
 			return c.accepted(event.Command)
+		case "started":
+			return c.shown(event.Command)
 		}
 		return c.dropped(event.Command, "its recipient's client reported it "+event.State+" without showing it to the model")
-	case "user":
-		return c.shown(event.UUID)
 	case "system":
 		if c.busy = c.busy || event.Subtype == "init"; event.Subtype == "informational" {
 			c.notice("%s", event.Content)
