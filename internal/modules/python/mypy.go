@@ -174,7 +174,9 @@ func mypy(ctx context.Context, call modules.Call, args, files []string) (result 
 			result.Findings = append(result.Findings, finding)
 		}
 	}
-	if out.ExitCode > 1 && result.Incomplete == "" || len(problems) == 0 && (out.ExitCode != 0 || len(out.Stdout) > 0) {
+	// A clean run may still remark on the config, or name the reports that it asks for.
+	unexplained := regexp.MustCompile(`(?m)^(.*: (note|warning): |Generated ).*\n`).ReplaceAll(out.Stdout, nil)
+	if out.ExitCode > 1 && result.Incomplete == "" || len(problems) == 0 && (out.ExitCode != 0 || len(unexplained) > 0) {
 		return result, modules.Unreadable(out)
 	}
 	return result, nil

@@ -71,8 +71,12 @@ func tsc(env modules.Env, config string, changed []string) modules.Check {
 				return result, err
 			}
 			state := filepath.Join(env.Cache, fmt.Sprintf("%.8x.tsbuildinfo", sha256.Sum256([]byte(target.Abs(config)))))
-			out, err := call.Run(ctx, "--project", path.Base(config), "--pretty", "false", "--noEmit", "--emitDeclarationOnly", "false",
-				"--incremental", "--tsBuildInfoFile", state)
+			args := []string{"--project", path.Base(config), "--noEmit", "--incremental", "--tsBuildInfoFile", state}
+			// A project's settings must not add anything to the errors.
+			for off := range strings.FieldsSeq("pretty emitDeclarationOnly diagnostics extendedDiagnostics listFiles listEmittedFiles explainFiles traceResolution") {
+				args = append(args, "--"+off, "false")
+			}
+			out, err := call.Run(ctx, args...)
 			if err != nil {
 				return result, err
 			}
