@@ -69,7 +69,7 @@ func (c lintConfig) withoutTaste(t tree.Tree, findings []feedback.Finding) []fee
 		return f.Line > 0 && f.Line <= len(lines[f.Path]) && strings.HasPrefix(strings.TrimSpace(lines[f.Path][f.Line-1]), "defer ")
 	}
 	return slices.DeleteFunc(findings, func(f feedback.Finding) bool {
-		return c.path == "" && (strings.HasPrefix(f.Rule, protocol.Staticcheck+" QF") ||
+		return c.path == "" && (strings.HasPrefix(f.Rule, protocol.Staticcheck+" QF") || f.Rule == "inline" ||
 			f.Rule == protocol.Errcheck && (strings.Contains(f.Message, "`fmt.Fprint") || strings.Contains(f.Message, ".Close`") && defers(f)))
 	})
 }
