@@ -30,6 +30,16 @@ func written(t *testing.T, before, now map[string]string) (lines []int) {
 	return lines
 }
 
+func TestDiscardingAResultIsNoEdit(t *testing.T) {
+	trees := make([]tree.Tree, 2)
+	for i, text := range []string{"f(x)\ng(x)\n", "_, _ = f(x)\n_, err = g(x)\n"} {
+		trees[i] = tree.Tree{Root: t.TempDir(), Overlay: map[string]tree.File{"a": {Data: []byte(text)}}}
+	}
+	traced := Trace(trees[1], trees[0], []string{"a"})
+	assert.False(t, traced.Wrote("a", 1, 1))
+	assert.True(t, traced.Wrote("a", 2, 2))
+}
+
 func TestOnlyNewLinesAreWritten(t *testing.T) {
 	type files = map[string]string
 	for name, test := range map[string]struct {

@@ -15,7 +15,11 @@ func (l line) words() (words []string) {
 	if slices.Contains([]string{".py", ".rb", ".sh"}, path.Ext(l.Path)) {
 		comment = "#"
 	}
-	for text := strings.TrimSpace(l.text); text != "" && !strings.HasPrefix(text, comment); {
+	text := strings.TrimSpace(l.text)
+	if discarded, call, assigns := strings.Cut(text, " = "); assigns && strings.Trim(discarded, "_, ") == "" {
+		text = call // to say that a result is ignored changes nothing
+	}
+	for text != "" && !strings.HasPrefix(text, comment) {
 		end := max(len(text)-len(strings.TrimLeftFunc(text, inName)), 1)
 		if strings.ContainsRune("\"'`", rune(text[0])) {
 			for ; end < len(text) && text[end] != text[0]; end++ {
