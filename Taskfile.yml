@@ -15,7 +15,7 @@ tasks:
   e2e:
     desc: Drive the real Claude Code and Codex against scripted model APIs (needs npm, micromamba, golangci-lint and govulncheck)
     cmds:
-      - go test -tags e2e -count=1 -timeout 25m ./e2e {{.CLI_ARGS}}
+      - go test -tags e2e -count=1 -timeout 25m ./e2e/... {{.CLI_ARGS}}
 
   lint:
     desc: Run go vet, golangci-lint, shellcheck, actionlint, ruff, mypy, eslint and tsc, and check go.mod
