@@ -30,19 +30,22 @@ archives:
   - name_template: guardrails_{{ .Version }}_{{ .Os }}_{{ .Arch }}
     formats: [tar.gz]
     wrap_in_directory: guardrails
+    # Run as root, tar restores owners, and would give the programs to whoever has the builder's user id.
+    builds_info: &root {owner: root, group: root}
     files:
-      - .claude-plugin/*
-      - bin/guard*
-      - bin/lib/*.sh
-      - bin/lib/*.json
-      - hooks/*
-      - skills/**/*
-      - schema/*
-      - docs/*
-      - {src: internal/completion/scripts/*, dst: completions}
-      - CHANGELOG.md
-      - LICENSE
-      - README.md
+      - {src: .claude-plugin/*, info: *root}
+      - {src: bin/guard*, info: *root}
+      - {src: bin/lib/*.sh, info: *root}
+      - {src: bin/lib/*.json, info: *root}
+      - {src: hooks/*, info: *root}
+      - {src: skills/**/*, info: *root}
+      - {src: schema/*, info: *root}
+      - {src: docs/*, info: *root}
+      - {src: internal/completion/scripts/*, dst: completions, info: *root}
+      - {src: .cache/NOTICES, strip_parent: true, info: *root}
+      - {src: CHANGELOG.md, info: *root}
+      - {src: LICENSE, info: *root}
+      - {src: README.md, info: *root}
 
 checksum:
   name_template: checksums.txt

@@ -32,6 +32,7 @@ func TestInstallFromAFreshCloneThenUninstall(t *testing.T) {
 	assert.Empty(t, w.must("git", "-C", w.plugin, "status", "--porcelain"))
 	assert.Contains(t, w.sh("guardrails config"), "gate.budget")
 	assert.Equal(t, w.sh("guardrails --version"), w.sh("guardian --version"))
+	assert.Contains(t, w.sh("guardian-desktop --help"), "--no-browser")
 	w.install()
 
 	guarded, s := w.edit(".guardrails.yaml", "version: 1", "mode: warn"), w.claude()

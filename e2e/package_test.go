@@ -98,7 +98,7 @@ func (w *world) requireReadyPlugin() {
 		}
 	}
 	// All that is neither source nor for developers must have been packed.
-	tracked, err := testbed.Output(suite.checkout, nil, "git", "ls-files", ".claude-plugin", ".mcp.json", "bin", "hooks", "skills", "docs")
+	tracked, err := testbed.Output(suite.checkout, nil, "git", "ls-files", ".claude-plugin", "bin", "hooks", "skills", "docs")
 	require.NoError(w.t, err)
 	for path := range strings.SplitSeq(tracked, "\n") {
 		if !strings.HasSuffix(path, ".go") {
@@ -106,6 +106,8 @@ func (w *world) requireReadyPlugin() {
 		}
 	}
 	assert.FileExists(w.t, w.plugin+"/completions/_guardrails")
+	assert.Contains(w.t, w.read(w.plugin+"/NOTICES"), "== github.com/mattn/go-sqlite3\n\nThe MIT License")
+	assert.Empty(w.t, w.sh("tar --numeric-owner -tvzf ~/guardrails_*.tar.gz | grep -Ev ' 0(/| +)0 ' || true"), "root's tar would keep these owners")
 }
 
 // playShellJob is the main job in a language that needs no compiler.

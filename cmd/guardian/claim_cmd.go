@@ -39,6 +39,9 @@ func (c claimCreateCmd) Run(a *app) error {
 	}
 	fmt.Fprintln(a.stdout, claim.ID)
 	fmt.Fprintf(a.stderr, "%q holds %s until %s\n", claim.Actor, feedback.List(claim.Scope, 5), ledger.Clock(claim.Expires, l.Now()))
+	if dir := set.Fills(a.repo.Root); dir != "" {
+		fmt.Fprintf(a.stderr, "hint: this leaves new files in %s/ free; to hold them too, name the folder or quote the pattern\n", dir)
+	}
 	return nil
 }
 

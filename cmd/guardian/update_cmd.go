@@ -124,7 +124,7 @@ func (updateDisableCmd) Run(a *app) error {
 		err = u.Disable()
 	}
 	if err == nil {
-		fmt.Fprintln(a.stdout, "disabled: only guardian update apply updates")
+		fmt.Fprintln(a.stdout, "disabled: nothing is updated in the background")
 	}
 	return err
 }

@@ -25,7 +25,7 @@ type installCmd struct {
 	NoTrust bool    `help:"For Codex: leave the hooks untrusted, to review them with /hooks first."`
 }
 
-// installer has no launcher if the error says so, and can then only look at the clients.
+// installer has no launcher if the error says so, and can then only look at the clients and uninstall.
 func (a *app) installer() (install.Installer, error) {
 	launcher, err := install.FindLauncher(a.project.Self)
 	return install.Installer{Launcher: launcher, Home: a.project.Home, Out: a.stdout}, err

@@ -16,10 +16,7 @@ type uninstallCmd struct {
 }
 
 func (c uninstallCmd) Run(a *app) error {
-	installer, err := a.installer()
-	if err != nil {
-		return err
-	}
+	installer, _ := a.installer() // a copy from go install has no launcher, and leaves traces too
 	store := a.project.Store
 	places := append(store.Footprints(), state.Footprint{Root: a.project.Root})
 	fromCodex := func() error {
@@ -31,7 +28,8 @@ func (c uninstallCmd) Run(a *app) error {
 	case c.Client != nil:
 		return errors.Join(installer.RemoveFromSettings(places), installer.RemoveFromClaude(a.ctx))
 	}
-	if err = installer.RemoveFromClaude(a.ctx); errors.Is(err, install.ErrNoClient) {
+	err := installer.RemoveFromClaude(a.ctx)
+	if errors.Is(err, install.ErrNoClient) {
 		fmt.Fprintf(a.stdout, "%v, so its plugins were not touched\n", err)
 		err = nil
 	}

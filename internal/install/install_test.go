@@ -85,6 +85,10 @@ func TestLinksFollowThePluginAndGoAtUninstall(t *testing.T) {
 	u.Launcher = u.Home + "/moved/bin/guardrails"
 	relink()
 	assert.NotContains(t, u.out.String(), "PATH")
+	launchers, _ := filepath.Glob(u.Home + "/moved/bin/guard*")
+	for _, launcher := range launchers {
+		assert.Equal(t, launcher, safefile.Resolve(filepath.Join(u.binDir, filepath.Base(launcher))))
+	}
 
 	require.NoError(t, u.Unlink(u.binDir))
 	left, err := os.ReadDir(u.binDir)

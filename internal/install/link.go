@@ -16,28 +16,18 @@ func DefaultBinDir(home string) string {
 	return filepath.Join(home, ".local", "bin")
 }
 
-// commands lists the launchers, which are the files in bin.
-func (i Installer) commands() ([]string, error) {
-	entries, err := os.ReadDir(filepath.Dir(i.Launcher))
-	var names []string
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 {
-			names = append(names, entry.Name())
-		}
-	}
-	return names, err
-}
+// Commands are the launchers in bin.
+var Commands = []string{"guardian", "guardian-desktop", "guardrails"}
 
 // Link puts each command into binDir as a symlink to its launcher. Another program's file stays.
 func (i Installer) Link(binDir string) error {
-	names, err := i.commands()
-	if err = errors.Join(err, os.MkdirAll(binDir, 0o755)); err != nil {
+	if err := os.MkdirAll(binDir, 0o755); err != nil {
 		return err
 	}
 	onPath := slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
 		return filepath.IsAbs(dir) && safefile.Resolve(dir) == safefile.Resolve(binDir)
 	})
-	for _, name := range names {
+	for _, name := range Commands {
 		link, target := filepath.Join(binDir, name), filepath.Join(filepath.Dir(i.Launcher), name)
 		if isOurLink(link) {
 			if err := os.Remove(link); err != nil {
@@ -64,11 +54,7 @@ func (i Installer) Link(binDir string) error {
 
 // Unlink removes the links that Link made, from this copy of the plugin or another.
 func (i Installer) Unlink(binDir string) error {
-	names, err := i.commands()
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
+	for _, name := range Commands {
 		if link := filepath.Join(binDir, name); isOurLink(link) {
 			if err := os.Remove(link); err != nil {
 				return err

@@ -73,8 +73,8 @@ func versionAt(root string) string {
 // refuseForeign keeps an update from carrying off the user's files, as after unpacking straight into ~/.local.
 func refuseForeign(root string) error {
 	for dir, shipped := range map[string]string{
-		".":   ".claude-plugin .mcp.json bin completions dist docs hooks schema skills CHANGELOG.md LICENSE README.md",
-		"bin": "guardian guardian-desktop guardrails lib",
+		".":   ".claude-plugin bin completions dist docs hooks schema skills CHANGELOG.md LICENSE NOTICES README.md",
+		"bin": strings.Join(install.Commands, " ") + " lib",
 	} {
 		entries, err := os.ReadDir(filepath.Join(root, dir))
 		if err != nil {

@@ -49,9 +49,14 @@ func parseSource(text string) (*url.URL, error) {
 	case err != nil || address.Hostname() == "":
 		return nil, errors.New("the release source is not a web address\nhint: it starts with https://")
 	case address.Scheme != "https" && !plainLoopback(address):
-		return nil, fmt.Errorf("%s: a release source needs https, or http on loopback", address.Redacted())
+		return nil, fmt.Errorf("%s: a release source needs https, or http on loopback", shown(address))
 	}
 	return address, nil
+}
+
+// shown leaves out all that may be a credential. A token is often given as the user, or in the query.
+func shown(address *url.URL) string {
+	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
 
 func plainLoopback(address *url.URL) bool {
@@ -79,6 +84,9 @@ func (s source) get(ctx context.Context, name string, limit int64, to io.Writer)
 	// A server that labels an archive as compressed for transport must not have it unzipped before it is hashed.
 	request.Header.Set("Accept-Encoding", "identity")
 	response, err := (&http.Client{CheckRedirect: checkRedirect}).Do(request)
+	if failed, is := errors.AsType[*url.Error](err); is {
+		failed.URL = shown(address)
+	}
 	if errors.Is(err, errRedirect) {
 		return err
 	}
@@ -87,7 +95,7 @@ func (s source) get(ctx context.Context, name string, limit int64, to io.Writer)
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: status %d", address.Redacted(), response.StatusCode)
+		return fmt.Errorf("%s: status %d", shown(address), response.StatusCode)
 	}
 	size := response.ContentLength
 	if size <= limit {
@@ -97,7 +105,7 @@ func (s source) get(ctx context.Context, name string, limit int64, to io.Writer)
 		err = fmt.Errorf("is over %d MiB", limit>>20)
 	}
 	if err != nil {
-		err = fmt.Errorf("%s: %w", address.Redacted(), err)
+		err = fmt.Errorf("%s: %w", shown(address), err)
 	}
 	return err
 }

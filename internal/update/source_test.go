@@ -110,7 +110,7 @@ func TestServersThatRedirectAskForAPasswordOrNeverEnd(t *testing.T) {
 	}))
 	defer front.Close()
 	use := func(password, folder string) {
-		require.NoError(t, m.Configure(t.Context(), new(strings.Replace(front.URL, "//", "//me:"+password+"@", 1)+folder), nil))
+		require.NoError(t, m.Configure(t.Context(), new(strings.Replace(front.URL, "//", "//guess-who:"+password+"@", 1)+folder+"?key=guess"), nil))
 	}
 	for folder, mention := range map[string]string{"/loop": "redirect", "/endless": "over 1 MiB", "/latest": "status 401"} {
 		use("guess", folder)
@@ -119,6 +119,10 @@ func TestServersThatRedirectAskForAPasswordOrNeverEnd(t *testing.T) {
 	}
 	use("sesame", "/latest")
 	m.requireApply(Updated, newVersion)
+
+	front.Close()
+	assert.NotRegexp(t, "guess|sesame", m.check(true).Detail)
+	assert.NotContains(t, m.Configure(t.Context(), new("http://guess@example.com"), nil).Error(), "guess")
 }
 
 func TestChecksumsAsToolsWriteThem(t *testing.T) {

@@ -87,7 +87,7 @@ type Status struct {
 	// Manual says how to update a copy that cannot update itself.
 	Manual    string    `json:"manual,omitempty"`
 	Enabled   bool      `json:"enabled"`
-	Source    string    `json:"source,omitempty"` // without its password
+	Source    string    `json:"source,omitempty"` // without its credentials
 	Signed    bool      `json:"signed"`
 	Available string    `json:"available,omitempty"`
 	Checked   time.Time `json:"checked,omitzero"`
@@ -110,7 +110,7 @@ func (u *Updater) Status() (Status, error) {
 	status.Signed, status.Checked, status.Last = r.PublicKey != "", r.Checked, r.Last
 	status.Available, _ = choose(status.Version, r.Offered)
 	if address, err := parseSource(r.Source); err == nil {
-		status.Source = address.Redacted()
+		status.Source = shown(address)
 	}
 	if j := u.readJournal(); j != nil {
 		status.Journal = u.journalFile().Path

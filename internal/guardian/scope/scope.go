@@ -51,6 +51,22 @@ func Parse(root, dir string, typed []string) (Set, error) {
 	return set, nil
 }
 
+// Fills returns the folder of which the set lists every entry, as a shell does for an unquoted FOLDER/**, or "".
+func (s Set) Fills(root string) string {
+	if len(s) < 2 {
+		return ""
+	}
+	dir := path.Dir(strings.TrimSuffix(s[0], "/**"))
+	entries, err := os.ReadDir(filepath.Join(root, dir))
+	if err != nil || slices.Contains(s, path.Join(dir, "**")) || slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		name := path.Join(dir, entry.Name())
+		return entry.Name()[0] != '.' && !slices.Contains(s, name) && !slices.Contains(s, name+"/**")
+	}) || len(entries) == 0 {
+		return ""
+	}
+	return dir
+}
+
 func clean(root, dir, text string) (string, error) {
 	text = strings.ReplaceAll(text, `\`, "/")
 	switch {
