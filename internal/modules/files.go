@@ -1,6 +1,7 @@
 package modules
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -30,6 +31,21 @@ func Keep(files []string, keep func(file string) bool) []string {
 // Vendored code is not, nor are fixtures, which may be broken on purpose, or the files of a project template.
 func HasExtension(file string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(path.Ext(file))) && !goalposts.IsForeign(file) && !strings.Contains(file, "{{")
+}
+
+// Interpreter is the program in a shebang, behind any env.
+func Interpreter(content []byte) string {
+	line, _, _ := bytes.Cut(content, []byte("\n"))
+	command, found := strings.CutPrefix(string(Plain(line)), "#!")
+	if !found {
+		return ""
+	}
+	for word := range strings.FieldsSeq(command) {
+		if program := path.Base(word); program != "env" && program != "busybox" && word[0] != '-' && !strings.Contains(word, "=") {
+			return program
+		}
+	}
+	return ""
 }
 
 // Within reports whether a path leads through a folder of one of these names.

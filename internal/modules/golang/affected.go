@@ -46,7 +46,7 @@ func loadGraph(ctx context.Context, env modules.Env, files []string) (*graph, er
 		return g, nil
 	}
 	for _, file := range env.Files() {
-		if path.Base(file) != "go.mod" || within(file, "testdata") || within(file, "vendor") || !env.Tree.Has(file) {
+		if path.Base(file) != "go.mod" || modules.Within(file, "testdata", "vendor") || !env.Tree.Has(file) {
 			continue
 		}
 		module := moduleOf(env, env.Tree, path.Dir(file))

@@ -14,7 +14,7 @@ import (
 // Fix formats files and adds their missing imports, through guardrails-go.
 func (Module) Fix(ctx context.Context, env modules.Env, files []modules.Source) (modules.FixResult, error) {
 	files = slices.DeleteFunc(slices.Clone(files), func(file modules.Source) bool {
-		return !isSource(file.Path) || within(file.Path, "vendor")
+		return !isSource(file.Path) || modules.Within(file.Path, "vendor")
 	})
 	if len(files) == 0 {
 		return nil, nil

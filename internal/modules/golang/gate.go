@@ -94,7 +94,7 @@ func (p *plan) include(units []unit, pkg *node) []unit {
 
 func (p *plan) addOtherFiles() {
 	for _, file := range p.in.Files {
-		if isSource(file) && !within(file, "testdata") {
+		if isSource(file) && !modules.Within(file, "testdata") {
 			continue
 		}
 		if pkg, compiled := p.reader(file); pkg != nil {
@@ -109,7 +109,7 @@ func (p *plan) addDependents(ctx context.Context) {
 	vendorSeen := false
 	var governed []*node
 	for _, file := range p.in.Files {
-		if vendored := within(file, "vendor"); path.Base(file) == "go.work" || vendored && !vendorSeen {
+		if vendored := modules.Within(file, "vendor"); path.Base(file) == "go.work" || vendored && !vendorSeen {
 			governed, vendorSeen = append(governed, p.governed(file)...), vendorSeen || vendored
 		}
 	}
@@ -143,7 +143,7 @@ func (p *plan) checks(ctx context.Context) modules.GateResult {
 		add(p.moduleChecks(p.modules[dir])...)
 	}
 	for _, file := range p.in.Files {
-		if path.Base(file) == "go.mod" && !p.env.Tree.Has(file) && !within(file, "testdata") {
+		if path.Base(file) == "go.mod" && !p.env.Tree.Has(file) && !modules.Within(file, "testdata") {
 			add(orphanCheck(p.env, path.Dir(file)))
 		}
 	}

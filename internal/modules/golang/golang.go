@@ -27,7 +27,7 @@ func (Module) Enabled(cfg config.Config) bool { return cfg.Languages[name].Enabl
 
 // Match accepts Go source and module files, outside testdata.
 func (Module) Match(_ tree.Tree, file string) bool {
-	return (isSource(file) || isManifest(file)) && !within(file, "testdata")
+	return (isSource(file) || isManifest(file)) && !modules.Within(file, "testdata")
 }
 
 // Tools lists what the module runs.
@@ -79,9 +79,4 @@ func isTest(file string) bool { return strings.HasSuffix(file, "_test.go") }
 
 func isManifest(file string) bool {
 	return slices.Contains([]string{"go.mod", "go.sum", "go.work"}, path.Base(file))
-}
-
-// within reports whether a path leads through a folder of that name.
-func within(file, folder string) bool {
-	return strings.Contains("/"+file, "/"+folder+"/")
 }

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"guardrails/internal/modules"
 )
 
 // mentioning returns the packages whose tests spell out a path to one of the targets or to a folder
@@ -73,7 +75,7 @@ func hasLiteral(source []byte, matches func(string) bool) bool {
 // addMentioning tests the packages that reach the change by a path and not by an import.
 func (p *plan) addMentioning() {
 	targets := slices.DeleteFunc(slices.Clone(p.in.Files), func(file string) bool {
-		return isSource(file) && !within(file, "testdata") || isManifest(file) || within(file, "vendor")
+		return isSource(file) && !modules.Within(file, "testdata") || isManifest(file) || modules.Within(file, "vendor")
 	})
 	for dir := range p.planned {
 		if pkg := p.packages[dir]; pkg != nil && pkg.Name == "main" {

@@ -47,7 +47,7 @@ func (p project) mypyListsFiles() bool {
 
 // typed keeps the files that mypy should see: with no config, and among tests, only those that have annotations.
 func (p project) typed(files []string) []string {
-	if len(files) == 0 || p.mypyListsFiles() {
+	if files = modules.Keep(files, isSource); len(files) == 0 || p.mypyListsFiles() {
 		return files
 	}
 	config, settings := p.mypyConfig()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"guardrails/internal/config"
 	"guardrails/internal/modules"
@@ -23,8 +24,14 @@ func (Module) Name() string { return name }
 // Enabled reports whether the config leaves Python on.
 func (Module) Enabled(cfg config.Config) bool { return cfg.Languages[name].Enabled }
 
-// Match accepts Python source and stubs.
-func (Module) Match(_ tree.Tree, file string) bool { return isSource(file) }
+// Match accepts source and stubs, and scripts without an extension by their shebang. Those only ruff sees.
+func (Module) Match(t tree.Tree, file string) bool {
+	if !modules.HasExtension(file, "") {
+		return isSource(file)
+	}
+	program := modules.Interpreter(t.Head(file))
+	return program == "python" || strings.HasPrefix(program, "python3")
+}
 
 func isSource(file string) bool { return modules.HasExtension(file, ".py", ".pyi") }
 
@@ -74,7 +81,7 @@ func (Module) Check(_ context.Context, env modules.Env, files []string) (checks 
 // Gate adds the tests and the lockfile, and mypy and the tests for what imports a changed module.
 func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput) (modules.GateResult, error) {
 	sources := modules.Keep(in.Files, isSource)
-	checks := append(m.Check(ctx, env, sources), lockChecks(env, in.Files)...)
+	checks := append(m.Check(ctx, env, env.Matching(m, in.Files)), lockChecks(env, in.Files)...)
 	checks = append(checks, modules.ManifestChecks("pyproject.toml", in.Files, manifestFaults)...)
 	inputs := modules.Keep(in.Files, func(file string) bool { return isSource(file) || isTestInput(env.Tree, file) })
 	if len(inputs) == 0 {

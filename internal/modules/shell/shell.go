@@ -34,24 +34,9 @@ func (Module) Match(t tree.Tree, file string) bool {
 	if !modules.HasExtension(file, "", ".sh", ".bash", ".ksh", ".bats") {
 		return false
 	}
-	program := interpreter(t.Head(file))
+	program := modules.Interpreter(t.Head(file))
 	isScript := slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "mksh", "bats"}, program) || program == "" && path.Ext(file) != ""
 	return isScript && !isTemplate(file, modules.Text(t, file))
-}
-
-// interpreter is the program in a shebang, behind any env.
-func interpreter(content []byte) string {
-	line, _, _ := bytes.Cut(content, []byte("\n"))
-	command, found := strings.CutPrefix(string(modules.Plain(line)), "#!")
-	if !found {
-		return ""
-	}
-	for word := range strings.FieldsSeq(command) {
-		if program := path.Base(word); program != "env" && program != "busybox" && word[0] != '-' && !strings.Contains(word, "=") {
-			return program
-		}
-	}
-	return ""
 }
 
 // Tools lists what the module runs.
@@ -95,7 +80,7 @@ func (m Module) Gate(ctx context.Context, env modules.Env, in modules.GateInput)
 // parse takes sh for bash, as most systems' sh accepts more than POSIX. What is not portable is for shellcheck to say.
 func parse(file string, content []byte) (*syntax.File, error) {
 	variant := syntax.LangBash
-	if path.Ext(file) == ".bats" || interpreter(content) == "bats" {
+	if path.Ext(file) == ".bats" || modules.Interpreter(content) == "bats" {
 		variant = syntax.LangBats
 	}
 	return syntax.NewParser(syntax.KeepComments(true), syntax.Variant(variant)).Parse(bytes.NewReader(content), "")
@@ -103,7 +88,7 @@ func parse(file string, content []byte) (*syntax.File, error) {
 
 func syntaxErrors(ctx context.Context, env modules.Env, file string, content []byte) []feedback.Finding {
 	_, err := parse(file, content)
-	if err == nil || strings.HasSuffix(interpreter(content), "ksh") || path.Ext(file) == ".ksh" { // only shellcheck knows its grammar
+	if err == nil || strings.HasSuffix(modules.Interpreter(content), "ksh") || path.Ext(file) == ".ksh" { // only shellcheck knows its grammar
 		return nil
 	}
 	// The parser is stricter than bash, which leaves the insides of expansions until they are run.

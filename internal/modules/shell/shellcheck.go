@@ -66,7 +66,7 @@ func findings(call modules.Call, comments []comment, configured, follows bool) (
 	sources, shares, crlf := regexp.MustCompile(`(?m)(^|[;&|{]|then|do)\s*(\.|source)\s`), map[string]bool{}, map[string]bool{}
 	for _, file := range call.Files {
 		text := modules.Text(call.Tree, file)
-		shares[file] = !follows && sources.MatchString(text) || !configured && interpreter([]byte(text)) == ""
+		shares[file] = !follows && sources.MatchString(text) || !configured && modules.Interpreter([]byte(text)) == ""
 	}
 	for _, c := range comments {
 		finding := call.Finding(c.File, c.Line, "SC"+strconv.Itoa(c.Code), c.Message)
