@@ -3,22 +3,16 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
+	"guardrails/internal/console"
 	"guardrails/internal/guardian/index"
 )
 
 func (a *app) reporter() index.Reporter {
-	bar := &progressBar{to: a.stderr, redraw: isTerminal(a.stderr)}
+	bar := &progressBar{to: a.stderr, redraw: console.IsTerminal(a.stderr)}
 	return index.Reporter{Note: func(text string) { fmt.Fprintln(a.stderr, text) }, Progress: bar.show}
-}
-
-func isTerminal(to io.Writer) bool {
-	file, _ := to.(*os.File)
-	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
 // progressBar redraws one line on a terminal. Elsewhere, where a model may be reading, it writes a line for each tenth.

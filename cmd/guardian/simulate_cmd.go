@@ -30,7 +30,7 @@ func (c simulateCmd) Run(a *app) error {
 			told[s.Scenario] = true
 			fmt.Fprintln(a.stderr, s)
 		}
-		if isTerminal(a.stderr) {
+		if console.IsTerminal(a.stderr) {
 			bar.show("Simulating", int64(done), int64(total))
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"guardrails/internal/changes"
+	"guardrails/internal/console"
 	"guardrails/internal/feedback"
 	"guardrails/internal/project"
 	"guardrails/internal/runner"
@@ -51,7 +52,7 @@ func (c gateCmd) Run(a *app) error {
 	checker.Provision(a.ctx, change.Files, func(tool toolmgr.Tool) {
 		fmt.Fprintf(a.stderr, "installing %s %s, once\n", tool.Name, tool.Version)
 	})
-	if isTerminal(a.stderr) {
+	if console.IsTerminal(a.stderr) {
 		checker.Progress = func(run runner.CheckRun) { fmt.Fprintln(a.stderr, describeCheck(run)) }
 	}
 	started := time.Now()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"guardrails/internal/changes"
+	"guardrails/internal/console"
 	"guardrails/internal/events"
 	"guardrails/internal/feedback"
 	"guardrails/internal/harden"
@@ -64,7 +65,7 @@ func (c hardenCmd) Run(a *app) error {
 		}
 	}
 	const clearLine = "\r\x1b[K"
-	if isTerminal(a.stderr) {
+	if console.IsTerminal(a.stderr) {
 		options.Progress = func(text string) { fmt.Fprint(a.stderr, clearLine+feedback.Clip(text, 79)) }
 	}
 	result, err := harden.Run(a.ctx, p.Runner(), options)
@@ -112,7 +113,7 @@ func (c hardenCmd) print(a *app, result *harden.Result) error {
 	}
 	report := result.Report()
 	text := report.Full()
-	if !isTerminal(a.stdout) && len(text) >= events.MaxOutput {
+	if !console.IsTerminal(a.stdout) && len(text) >= events.MaxOutput {
 		path, err := a.project.Store.SaveReport(cmp.Or(project.ShellSession(), a.project.Root), "harden", text)
 		if err != nil {
 			return err

@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
-	"os"
 	"text/tabwriter"
 
 	"guardrails/internal/console"
@@ -12,15 +10,6 @@ import (
 func (a *app) printJSON(value any) error { return console.JSON(a.stdout, value) }
 
 func (a *app) table() *tabwriter.Writer { return console.Table(a.stdout) }
-
-func isTerminal(to io.Writer) bool {
-	file, isFile := to.(*os.File)
-	if !isFile {
-		return false
-	}
-	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
-}
 
 // needRepo is for the commands that have no meaning outside a repository.
 func (a *app) needRepo() error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"guardrails/internal/console"
 	"guardrails/internal/events"
 )
 
@@ -12,7 +13,7 @@ type statuslineCmd struct{}
 // Run prints nothing where there is no gate, since the line is on screen in every folder.
 func (statuslineCmd) Run(a *app) error {
 	p, session := a.project, ""
-	if !isTerminal(os.Stdin) {
+	if !console.IsTerminal(os.Stdin) {
 		// The client describes its session as it does to a hook. Without that, this folder will do.
 		if event, err := events.Read(events.SessionStart, os.Stdin); err == nil {
 			p, session = p.Project(event.Dir, nil), event.Session

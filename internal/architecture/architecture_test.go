@@ -87,7 +87,7 @@ func languageOf(pkg string) string {
 func TestTheHookBinaryLinksNothingHeavy(t *testing.T) {
 	const (
 		modules = `guardrails github.com/agnivade/levenshtein github.com/alecthomas/kong github.com/bmatcuk/doublestar/v4 github.com/gofrs/flock
-			github.com/pelletier/go-toml/v2 github.com/tailscale/hujson go.yaml.in/yaml/v3 golang.org/x/mod golang.org/x/sys golang.org/x/text
+			github.com/pelletier/go-toml/v2 github.com/tailscale/hujson go.yaml.in/yaml/v3 golang.org/x/mod golang.org/x/sys golang.org/x/term golang.org/x/text
 			mvdan.cc/editorconfig mvdan.cc/sh/v3`
 		heavy = "net crypto/tls crypto/x509 database/sql text/template encoding/gob go/types testing"
 	)
