@@ -128,7 +128,7 @@ func (s *longSession) play() error {
 func (s *longSession) measureAll() ([]*benchCase, error) {
 	events, commands, stops := s.events(), s.commands(), s.stops()
 	err := errors.Join(s.measure(events, s.runs/30+1), s.measure(commands, s.runs/75+1), s.measure(stops, 1))
-	return append(append(events, commands...), stops...), err
+	return s.managerPages(append(append(events, commands...), stops...), err)
 }
 
 func (s *longSession) events() []*benchCase {

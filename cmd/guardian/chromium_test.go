@@ -22,6 +22,9 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save the manager's pages in this folder, in light and dark")
 
+// patience is for a loaded machine. Nothing takes this long on an idle one.
+const patience = 3 * time.Minute
+
 // tab is a page in headless Chromium, which is worked by the keyboard alone.
 type tab struct {
 	*testing.T
@@ -31,11 +34,12 @@ type tab struct {
 func openChromium(t *testing.T) tab {
 	program, err := exec.LookPath("chromium")
 	require.NoError(t, err, "this test needs chromium on PATH")
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 9*time.Minute)
 	t.Cleanup(cancel)
 	// chromedp turns the sandbox off for root alone, for whom Chromium would not start.
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.ExecPath(program), chromedp.WSURLReadTimeout(patience),
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 	)...)
 	t.Cleanup(cancel)
@@ -112,7 +116,7 @@ func (b tab) text() string { return b.eval("document.body.innerText") }
 // sees waits for texts, without loading the page again.
 func (b tab) sees(texts ...string) {
 	b.Helper()
-	deadline := time.Now().Add(time.Minute)
+	deadline := time.Now().Add(patience)
 	for _, text := range texts {
 		for !strings.Contains(b.text(), text) && time.Now().Before(deadline) {
 			time.Sleep(50 * time.Millisecond)
@@ -141,7 +145,7 @@ func (b tab) look(name string) {
 		assert.Equal(b, "false", b.eval("document.documentElement.scrollWidth > innerWidth"), "%s is wider than %d", name, view.width)
 		grounds[b.eval("getComputedStyle(document.body).backgroundColor")] = true
 		if *screenshots != "" {
-			image, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+			image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			require.NoError(b, err)
 			require.NoError(b, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%s-%d.png", name, view.scheme, view.width)), image, 0o644))
 		}

@@ -27,12 +27,12 @@ func (c statusCmd) Run(a *app) (err error) {
 		err = a.printJSON(struct {
 			state.Gate
 			project.History
-		}{last, a.project.History(time.Now())})
+		}{last, a.project.History(a.project.Store.Runs(), time.Now())})
 	case c.Check:
 		printVerdict(a, last)
 	default:
 		printVerdict(a, last)
-		err = printHistory(a, a.project.History(time.Now()))
+		err = printHistory(a, a.project.History(a.project.Store.Runs(), time.Now()))
 	}
 	if err == nil && c.Check && last.Verdict != state.Passed {
 		return errFindings

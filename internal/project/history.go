@@ -43,19 +43,19 @@ type Frequency struct {
 	Runs    int    `json:"runs"`
 }
 
-// History reads the worktree's record and the run log.
-func (p *Project) History(now time.Time) History {
+// History reads the worktree's record, and finds its gates among the log's runs.
+func (p *Project) History(runs []state.Run, now time.Time) History {
 	history := History{Coverage: map[string]coverage.Ratio{}, Flaky: []state.FlakyTest{}, Weeks: []Week{}, Frequent: []Frequency{}}
 	if record, err := p.Store.OfRepo(p.Root).Repo(p.Root); err == nil {
 		history.Coverage, history.Flaky = StillThere(p.Root, record.Coverage), append(history.Flaky, record.Flaky...)
 	}
-	runs := slices.DeleteFunc(p.Store.Runs(), func(run state.Run) bool { return run.Kind != state.GateRun || run.Root != p.Root || run.Agent != "" })
 	counts := map[string]int{}
 	for ago := historyWeeks - 1; ago >= 0; ago-- {
 		week := Week{Until: now.AddDate(0, 0, -7*ago)}
+		since := week.Until.AddDate(0, 0, -7)
 		var times []int64
 		for _, run := range runs {
-			if !run.Time.After(week.Until.AddDate(0, 0, -7)) || run.Time.After(week.Until) {
+			if run.Kind != state.GateRun || run.Root != p.Root || run.Agent != "" || !run.Time.After(since) || run.Time.After(week.Until) {
 				continue
 			}
 			if times, week.Coverage = append(times, run.Milliseconds), cmp.Or(run.Coverage, week.Coverage); run.Verdict == state.Passed {

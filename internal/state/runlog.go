@@ -87,17 +87,4 @@ func (s Store) Log(ctx context.Context, run Run) error {
 }
 
 // Runs reads the logs of every state folder, oldest line first. Torn lines are passed over.
-func (s Store) Runs() []Run {
-	var runs []Run
-	for _, dir := range s.Dirs() {
-		data, _ := os.ReadFile(runLogPath(dir))
-		for line := range bytes.Lines(data) {
-			var run Run
-			if json.Unmarshal(line, &run) == nil {
-				runs = append(runs, run)
-			}
-		}
-	}
-	slices.SortStableFunc(runs, func(a, b Run) int { return a.Time.Compare(b.Time) })
-	return runs
-}
+func (s Store) Runs() []Run { return new(RunReader).Runs(s) }

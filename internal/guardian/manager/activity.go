@@ -2,6 +2,7 @@ package manager
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -27,18 +28,27 @@ const (
 	maxRuns  = 20
 )
 
-// runs are the log's lines from the repository's worktrees, by kind and with the latest first.
-func (v *visit) runs() map[string][]state.Run {
-	worktrees, runs := v.Repo.Worktrees(), map[string][]state.Run{}
-	for _, run := range slices.Backward(v.m.Host.Store.Runs()) {
-		if slices.ContainsFunc(worktrees, run.Within) {
-			runs[run.Kind] = append(runs[run.Kind], run)
+// runs are the log's lines of one kind from the repository's worktrees, the latest first.
+func (v *visit) runs(kind string) iter.Seq[state.Run] {
+	worktrees, all := v.Repo.Worktrees(), v.m.runs()
+	return func(yield func(state.Run) bool) {
+		for _, run := range slices.Backward(all) {
+			if run.Kind == kind && slices.ContainsFunc(worktrees, run.Within) && !yield(run) {
+				return
+			}
 		}
 	}
-	return runs
 }
 
-func first[T any](items []T, most int) []T { return items[:min(len(items), most)] }
+// latest keeps the first of some runs, and counts them all.
+func latest(runs iter.Seq[state.Run], most int) (kept []state.Run, all int) {
+	for run := range runs {
+		if all++; all <= most {
+			kept = append(kept, run)
+		}
+	}
+	return kept, all
+}
 
 type stopsView struct {
 	Stops []state.Run
@@ -46,8 +56,8 @@ type stopsView struct {
 }
 
 func loadStops(v *visit) (any, error) {
-	stops := v.runs()[state.GuardStop]
-	return stopsView{first(stops, maxStops), len(stops)}, nil
+	stops, all := latest(v.runs(state.GuardStop), maxStops)
+	return stopsView{stops, all}, nil
 }
 
 type gateView struct {
@@ -64,11 +74,9 @@ type measured struct {
 }
 
 func loadGate(v *visit) (any, error) {
-	runs := v.runs()[state.GateRun]
-	view := gateView{
-		History: v.project().History(time.Now()), Last: v.project().LastVerdict(),
-		Runs: first(runs, maxRuns), Chart: chartOf(runs, v.Repo.Root),
-	}
+	runs := v.runs(state.GateRun)
+	view := gateView{History: v.project().History(v.m.runs(), time.Now()), Last: v.project().LastVerdict(), Chart: chartOf(runs, v.Repo.Root)}
+	view.Runs, _ = latest(runs, maxRuns)
 	for _, dir := range slices.Sorted(maps.Keys(view.Coverage)) {
 		view.Packages = append(view.Packages, measured{dir, view.Coverage[dir]})
 	}

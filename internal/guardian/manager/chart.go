@@ -2,6 +2,7 @@ package manager
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -29,10 +30,13 @@ type tick struct{ Value, Y float64 }
 func percent(r coverage.Ratio) float64 { return 100 * float64(r.Covered) / float64(max(r.Total, 1)) }
 
 // chartOf takes runs with the latest first, and returns nil if none has measured anything.
-func chartOf(runs []state.Run, root string) *chart {
+func chartOf(runs iter.Seq[state.Run], root string) *chart {
 	c, low, high := &chart{}, 100.0, 0.0
-	for _, run := range runs {
-		if run.Root == root && run.Coverage.Total > 0 && len(c.Points) < maxPoints {
+	for run := range runs {
+		if len(c.Points) == maxPoints {
+			break
+		}
+		if run.Root == root && run.Coverage.Total > 0 {
 			c.Points = append(c.Points, point{Run: run})
 			low, high = min(low, percent(run.Coverage)), max(high, percent(run.Coverage))
 		}

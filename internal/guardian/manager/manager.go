@@ -18,6 +18,7 @@ import (
 	"guardrails/internal/guardian/index"
 	"guardrails/internal/guardian/team"
 	"guardrails/internal/project"
+	"guardrails/internal/state"
 	"guardrails/internal/update"
 )
 
@@ -42,6 +43,8 @@ type Manager struct {
 
 	life    context.Context // ends the jobs
 	working sync.WaitGroup
+
+	runLog state.RunReader
 
 	mutex   sync.Mutex
 	jobs    map[jobKey]*job
@@ -88,6 +91,9 @@ func (m *Manager) Serve(ctx context.Context) error {
 	}
 	return err
 }
+
+// runs are the whole machine's, the oldest first.
+func (m *Manager) runs() []state.Run { return m.runLog.Runs(m.Host.Store) }
 
 func (m *Manager) index(repo *gitrepo.Repo) *index.Index {
 	m.mutex.Lock()

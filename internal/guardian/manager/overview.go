@@ -32,7 +32,7 @@ func loadOverview(v *visit) (any, error) {
 	o := overview{Overview: v.Ledger.Overview(v.ctx, person), Gate: v.project().LastVerdict()}
 	closed := slices.DeleteFunc(slices.Clone(o.State.Handoffs), func(h *ledger.Handoff) bool { return h.Status == ledger.Pending })
 	slices.Reverse(closed)
-	o.Recent = slices.Concat(o.State.Pending(), first(closed, maxClosedHandoffs))
+	o.Recent = slices.Concat(o.State.Pending(), closed[:min(len(closed), maxClosedHandoffs)])
 	me, err := v.post().Identify(v.ctx, person)
 	for _, peer := range v.post().Peers(v.ctx) {
 		if peer.ID == me.ID {
@@ -41,13 +41,13 @@ func loadOverview(v *visit) (any, error) {
 			o.Agents = append(o.Agents, peer)
 		}
 	}
-	runs := v.runs()
-	for _, stop := range runs[state.GuardStop] {
-		if time.Since(stop.Time) < 24*time.Hour {
-			o.Stops++
+	for stop := range v.runs(state.GuardStop) {
+		if time.Since(stop.Time) > 24*time.Hour {
+			break
 		}
+		o.Stops++
 	}
-	o.Chart = chartOf(runs[state.GateRun], v.Repo.Root)
+	o.Chart = chartOf(v.runs(state.GateRun), v.Repo.Root)
 	return o, err
 }
 

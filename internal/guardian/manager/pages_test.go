@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -179,15 +180,17 @@ func TestTheChartKeepsEveryPointInsideItsAxis(t *testing.T) {
 	run := func(root string, covered int) state.Run {
 		return state.Run{Root: root, Coverage: coverage.Ratio{Covered: covered, Total: 100}}
 	}
-	assert.Nil(t, chartOf([]state.Run{run("other", 50), {Root: "here"}}, "here"))
+	chart := func(runs ...state.Run) *chart { return chartOf(slices.Values(runs), "here") }
+	assert.Nil(t, chart(run("other", 50), state.Run{Root: "here"}))
 	for line, runs := range map[string][]state.Run{
 		"50,0 ":               {run("here", 100)},
 		"50,100 ":             {run("here", 0)},
 		"0,90 50,100 100,25 ": {run("here", 85), run("other", 5), run("here", 70), run("here", 72)},
 	} {
-		assert.Equal(t, line, chartOf(runs, "here").Line())
+		assert.Equal(t, line, chart(runs...).Line())
 	}
-	assert.Equal(t, []tick{{90, 0}, {80, 50}, {70, 100}}, chartOf([]state.Run{run("here", 85), run("here", 72)}, "here").Ticks)
+	assert.Equal(t, []tick{{90, 0}, {80, 50}, {70, 100}}, chart(run("here", 85), run("here", 72)).Ticks)
+	assert.Len(t, chart(slices.Repeat([]state.Run{run("here", 85)}, maxPoints+1)...).Points, maxPoints)
 }
 
 func TestSpansOfTime(t *testing.T) {

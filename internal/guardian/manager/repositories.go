@@ -36,7 +36,7 @@ func loadRepositories(v *visit) (any, error) {
 		in = filepath.Dir(v.Repo.Root)
 	}
 	view, seen := repositoriesView{In: folderAt(in)}, map[string]bool{"": true}
-	for _, run := range slices.Backward(v.m.Host.Store.Runs()) {
+	for _, run := range slices.Backward(v.m.runs()) {
 		if !seen[run.Root] && len(view.Recent) < maxRecent && folderAt(run.Root).IsRepository {
 			view.Recent = append(view.Recent, run.Root)
 		}
