@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -23,7 +22,7 @@ import (
 var screenshots = flag.String("screenshots", "", "save the manager's pages in this folder, in light and dark")
 
 // patience is for a loaded machine. Nothing takes this long on an idle one.
-const patience = 3 * time.Minute
+const patience = 2 * time.Minute
 
 // tab is a page in headless Chromium, which is worked by the keyboard alone.
 type tab struct {
@@ -34,7 +33,7 @@ type tab struct {
 func openChromium(t *testing.T) tab {
 	program, err := exec.LookPath("chromium")
 	require.NoError(t, err, "this test needs chromium on PATH")
-	ctx, cancel := context.WithTimeout(context.Background(), 9*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 4*patience)
 	t.Cleanup(cancel)
 	// chromedp turns the sandbox off for root alone, for whom Chromium would not start.
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
@@ -113,15 +112,21 @@ func (b tab) keys(control, keys string) {
 
 func (b tab) text() string { return b.eval("document.body.innerText") }
 
-// sees waits for texts, without loading the page again.
+// until waits for a condition, without loading the page again.
+func (b tab) until(condition string) {
+	b.Helper()
+	for deadline := time.Now().Add(patience); b.eval("%s", condition) != "true"; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.Fatalf("still not %s in:\n%s", condition, b.text())
+		}
+		b.eval(`document.dispatchEvent(new Event("visibilitychange"))`) // as on coming back to the tab, which spares the wait for a refresh
+	}
+}
+
 func (b tab) sees(texts ...string) {
 	b.Helper()
-	deadline := time.Now().Add(patience)
 	for _, text := range texts {
-		for !strings.Contains(b.text(), text) && time.Now().Before(deadline) {
-			time.Sleep(50 * time.Millisecond)
-		}
-		require.Contains(b, b.text(), text)
+		b.until(fmt.Sprintf("document.body.innerText.includes(%q)", text))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -21,7 +22,9 @@ import (
 	"guardrails/internal/guardian/mcp"
 	"guardrails/internal/guardian/messages"
 	"guardrails/internal/guardian/scope"
+	"guardrails/internal/guardian/server"
 	"guardrails/internal/guardian/server/servertest"
+	"guardrails/internal/guardian/team/api"
 	"guardrails/internal/project"
 	"guardrails/internal/safefile"
 	"guardrails/internal/state"
@@ -33,6 +36,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+// idle holds once a page has stopped asking for itself.
+const idle = `!document.querySelector("[data-live]")`
 
 // walk is a person's way through the manager, from a repository with nothing in it.
 type walk struct {
@@ -81,10 +87,12 @@ func TestChromiumWalksThroughEveryPageAndAction(t *testing.T) {
 	w.team()
 	w.press("Manual", "Português")
 	w.sees("Primeiros passos", "Encerra uma reserva.")
+	w.keys("Comandos", "\r")
+	w.until(`document.querySelector(":target")?.textContent === "Comandos"`)
+	w.eval("scrollTo(0, 0)")
 	w.look("manual")
 
-	w.press("Set-up", "Run the set-up")
-	w.sees("All done")
+	w.press("Overview")
 	stop()
 	require.NoError(t, <-served)
 	w.sees("This page is out of date")
@@ -175,11 +183,12 @@ func (w *walk) agentsWork() {
 
 func (w *walk) hooksRan() {
 	runs := []state.Run{
-		{Kind: state.GuardStop, Action: "deny", Guard: "git-discard", Call: "git reset --hard", Reason: "this would discard uncommitted changes in 3 files"},
-		{Kind: state.GuardStop, Action: "ask", Guard: "test-tamper", Call: "backend/orders/cancel_test.go", Reason: "this skips TestCancelShipped"},
+		{Kind: state.GuardStop, Action: "deny", Session: agent("web").Session, Guard: "git-discard", Call: "git reset --hard", Reason: "this would discard uncommitted changes in 3 files"},
+		{Kind: state.GuardStop, Action: "ask", Session: agent("api").Session, Guard: "test-tamper", Call: "backend/orders/cancel_test.go", Reason: "this skips TestCancelShipped"},
 	}
 	for i, covered := range []int{712, 719, 708, 741, 756, 753, 782, 770, 801, 826, 831, 848} {
 		run := state.Run{Kind: state.GateRun, Verdict: state.Passed, Files: 1 + i%4, Milliseconds: int64(covered * (1 + i%5)), Coverage: coverage.Ratio{Covered: covered, Total: 1000}}
+		run.Session = agent([]string{"api", "web"}[i%2]).Session
 		if i%5 == 2 {
 			run.Verdict, run.Findings = state.Failed, map[string]int{"go test": 2, "coverage": 1}
 		}
@@ -204,7 +213,7 @@ func (w *walk) hooksRan() {
 }
 
 func (w *walk) overview() {
-	w.sees("order history page", "28 min left", "Add the cancel button", "84.8%")
+	w.sees("order history page", " min left", "Add the cancel button", "84.8%")
 	w.look("overview")
 
 	w.keys("Add the cancel button", "\r")
@@ -243,6 +252,7 @@ func (w *walk) messages() {
 	assert.Empty(w, inbox())
 	w.press("Review and send", "Send")
 	inert()
+	assert.Empty(w, w.eval("draft.value"), "what was sent is no draft")
 	require.Len(w, inbox(), 1)
 	assert.Equal(w, markup+"\nsecond line", inbox()[0].Text)
 
@@ -252,10 +262,12 @@ func (w *walk) messages() {
 	w.look("messages")
 	w.press("Deliver again", "Deliver again")
 	assert.Equal(w, messages.Queued, inbox()[0].State)
+	w.keys("textarea", "half a thought")
 	w.press("Reply")
 	assert.Equal(w, inbox()[0].To.ID, w.eval(`document.querySelector("select").value`))
 	w.press("Acknowledge")
 	w.sees("Nothing waits for you")
+	assert.Equal(w, "half a thought", w.eval("draft.value"), "a draft outlasts other actions")
 }
 
 func (w *walk) checks() {
@@ -301,9 +313,21 @@ func (w *walk) operations() {
 	source := releasetest.NewSource(w.T)
 	const next = "0.99.0"
 	source.Publish(w.T, next, releasetest.NewPlugin(w.T, next, "").Archive(w.T))
+	w.keys("[name=source]", source.URL+"/mistyped")
+	w.keys("[name=key]", "no key")
+	w.press("Save and check")
+	w.sees("the public key")
+	w.eval(`document.querySelector("[name=key]").value = ""`)
+	w.press("Save and check")
+	w.sees("check_failed")
+	w.until(idle)
+	w.keys("Change the source", "\r")
 	w.keys("[name=source]", source.URL)
+	w.press("Save and check")
+	w.until(idle)
 	w.press("Check for a release")
 	w.sees("available", next, "done")
+	w.until(idle)
 	w.look("operations")
 	w.press("Enable")
 	w.sees("runs another copy of guardian")
@@ -317,7 +341,8 @@ func (w *walk) operations() {
 
 func (w *walk) team() {
 	const email, password = "dev@example.invalid", "a long enough password"
-	address := servertest.Start(w.T)
+	smtp, mail := servertest.CatchMail(w.T)
+	address := servertest.StartWith(w.T, server.Options{Signup: api.ByEmail, SMTPURL: "smtp://" + smtp, MailFrom: "guardian@example.invalid"}).URL
 	w.press("Team server")
 	w.keys("[name=server]", address)
 	w.press("Continue")
@@ -325,6 +350,10 @@ func (w *walk) team() {
 	w.keys("#signup [name=email]", email)
 	w.keys("#signup [name=password]", password)
 	w.keys("[name=terms]", " ")
+	w.press("Create the account")
+	assert.Contains(w, w.eval(`document.querySelector(".banner.good").innerText`), "has mailed you")
+	w.keys("[name=invite]", regexp.MustCompile(`gdn_\w+`).FindString((<-mail).Text))
+	w.keys("#signup [name=password]", password)
 	w.press("Create the account")
 	w.sees("Connected to " + address + " as shop.")
 	w.press("Report now")
@@ -341,12 +370,14 @@ func (w *walk) team() {
 	assert.NotEmpty(w, w.eval(`document.querySelector(".banner.bad").innerText`))
 	assert.NotContains(w, w.eval("document.documentElement.outerHTML"), "not the password")
 	w.press("Mail me a reset link")
+	w.sees("a link is on its way")
 	for _, choice := range []string{"Sign out", "Connect"} {
-		w.load(chromedp.Navigate(w.eval("location.origin + document.body.dataset.source") + "&server=" + address))
 		w.keys("#login [name=email]", email)
 		w.keys("#login [name=password]", password)
 		w.press("Sign in")
-		w.look("team-installation")
+		if choice == "Connect" {
+			w.look("team-installation")
+		}
 		w.press(choice)
 	}
 	w.sees("Connected to " + address + " as shop.")

@@ -66,27 +66,34 @@ func TestTheTicketWorksOnce(t *testing.T) {
 }
 
 func TestEveryonesTextStaysText(t *testing.T) {
-	const markup = `<b onclick="x">'&`
+	const markup, unseen = `<b onclick="x">'&`, "\u202e\x1b"
 	l := newLaunch(t)
 	who, _ := l.agent(markup)
-	l.claim(who, markup, markup+".go")
-	_, err := l.post.Ledger.Hand(t.Context(), who, ledger.Offer{To: markup, WorkItem: markup, Summary: markup, Files: scope.Set{markup}})
+	l.claim(who, markup+unseen, markup+".go")
+	_, err := l.post.Ledger.Hand(t.Context(), who, ledger.Offer{To: markup, WorkItem: markup, Summary: markup + unseen, Files: scope.Set{markup}})
 	require.NoError(t, err)
-	_, err = l.post.Send(t.Context(), who, messages.Draft{To: messages.PersonName, Text: markup + "\u202e\x1b"})
+	_, err = l.post.Send(t.Context(), who, messages.Draft{To: messages.PersonName, Text: markup + unseen})
 	require.NoError(t, err)
 	for _, kind := range []string{state.GuardStop, state.GateRun} {
 		require.NoError(t, l.Host.Store.Log(t.Context(), state.Run{
-			Kind: kind, Root: l.repo.Root, Action: markup, Guard: markup, Call: markup, Reason: markup, Verdict: markup, Findings: map[string]int{markup: 1},
+			Kind: kind, Root: l.repo.Root, Action: markup, Guard: markup, Call: markup, Reason: markup + unseen, Verdict: markup, Findings: map[string]int{markup + unseen: 1},
 		}))
 	}
-	require.NoError(t, safefile.WriteInTree(l.repo.Abs("decisoes/"+markup+".md"), []byte("# "+markup)))
-	l.repository(markup)
+	require.NoError(t, safefile.WriteInTree(l.repo.Abs("decisoes/"+markup+"\u202e.md"), []byte("# "+markup)))
+	l.repository(markup + unseen)
 
 	for _, path := range []string{"/", "/messages", "/stops", "/gate", "/audit", "/repositories"} {
 		body := l.page(path, nil)
 		assert.Contains(t, body, html.EscapeString(markup), path)
 		assert.NotContains(t, body, "<b ", path)
-		assert.False(t, strings.ContainsAny(body, "\u202e\x1b"), path)
+		assert.False(t, strings.ContainsAny(body, unseen), path)
 	}
 	assert.NotContains(t, l.page("/manual", nil), "<script")
+
+	draft := fields("to", messages.PersonName, "text", "<input"+unseen)
+	asked := l.page("/messages/send", draft)
+	assert.Contains(t, asked, `&lt;input\u{202e}\u{1b}</blockquote>`)
+	assert.Contains(t, asked, `value="&lt;input`+unseen+`"`, "what is sent is what was typed")
+	draft.Set("confirmed", "no")
+	assert.Contains(t, l.page("/messages/send", draft), unseen+"</textarea>")
 }

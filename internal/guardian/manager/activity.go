@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"guardrails/internal/coverage"
+	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/project"
 	"guardrails/internal/state"
 )
@@ -50,17 +51,44 @@ func latest(runs iter.Seq[state.Run], most int) (kept []state.Run, all int) {
 	return kept, all
 }
 
+// roster names the sessions of the run log.
+type roster struct{ known *ledger.State }
+
+func (v *visit) roster() roster {
+	if v.Ledger == nil {
+		return roster{&ledger.State{}}
+	}
+	return roster{v.Ledger.Glance(v.ctx)}
+}
+
+// Who is empty for a run that no session made.
+func (r roster) Who(run state.Run) string {
+	if run.Session == "" {
+		return ""
+	}
+	name := ledger.DefaultName(run.Session)
+	if session := r.known.SessionByKey(name); session != nil {
+		name = session.Actor().Name
+	}
+	if run.Agent != "" {
+		return "a subagent of " + name
+	}
+	return name
+}
+
 type stopsView struct {
+	roster
 	Stops []state.Run
 	All   int
 }
 
 func loadStops(v *visit) (any, error) {
 	stops, all := latest(v.runs(state.GuardStop), maxStops)
-	return stopsView{stops, all}, nil
+	return stopsView{v.roster(), stops, all}, nil
 }
 
 type gateView struct {
+	roster
 	project.History
 	Last     state.Gate
 	Runs     []state.Run
@@ -75,7 +103,10 @@ type measured struct {
 
 func loadGate(v *visit) (any, error) {
 	runs := v.runs(state.GateRun)
-	view := gateView{History: v.project().History(v.m.runs(), time.Now()), Last: v.project().LastVerdict(), Chart: chartOf(runs, v.Repo.Root)}
+	view := gateView{
+		roster: v.roster(), History: v.project().History(v.m.runs(), time.Now()),
+		Last: v.project().LastVerdict(), Chart: chartOf(runs, v.Repo.Root),
+	}
 	view.Runs, _ = latest(runs, maxRuns)
 	for _, dir := range slices.Sorted(maps.Keys(view.Coverage)) {
 		view.Packages = append(view.Packages, measured{dir, view.Coverage[dir]})

@@ -15,9 +15,27 @@ import (
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"base": filepath.Base, "count": feedback.Count, "clip": feedback.Clip,
-		"ago": ago, "left": left, "took": took, "tone": tone, "explain": explain, "printable": messages.Printable,
+		"ago": ago, "left": left, "took": took, "tone": tone, "explain": explain,
 		"list": func(items ...any) []any { return items },
 	}
+}
+
+// printable spells out the characters with which anyone's text could hide or reorder what a page shows.
+// It spares what a form posts back. The templates have escaped each bracket, so no text can pass for that.
+func printable(html string) string {
+	var page strings.Builder
+	for tag := range strings.SplitAfterSeq(html, "<") {
+		switch {
+		case strings.HasPrefix(tag, "textarea"):
+			page.WriteString(tag)
+		case strings.HasPrefix(tag, "input"):
+			attributes, after, _ := strings.Cut(tag, ">")
+			page.WriteString(attributes + ">" + messages.Printable(after))
+		default:
+			page.WriteString(messages.Printable(tag))
+		}
+	}
+	return page.String()
 }
 
 // span is a length of time in the one or two units that matter.

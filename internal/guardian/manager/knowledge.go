@@ -75,7 +75,10 @@ func (s *searchView) Mark(text string) (pieces []piece) {
 type manualView struct {
 	Language string
 	Text     template.HTML
+	Chapters [][]string // each the heading's markup, its id and its text
 }
+
+var chapterHeading = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<h2 id="([^"]+)">([^<]+)`) })
 
 func loadManual(v *visit) (any, error) {
 	language := cmp.Or(v.Field("lang"), "en")
@@ -85,6 +88,7 @@ func loadManual(v *visit) (any, error) {
 	}
 	_, body, _ := strings.Cut(markdown, "\n") // the page has a title
 	var text strings.Builder
-	err = html.New().Render(&text, []byte(body), parser.New().Parse([]byte(body)))
-	return manualView{language, template.HTML(text.String())}, err // our own text, and the renderer drops raw HTML
+	err = html.New().Render(&text, []byte(body), parser.New(parser.WithAutoHeadingID()).Parse([]byte(body)))
+	ours := template.HTML(text.String()) // and the renderer drops raw HTML
+	return manualView{language, ours, chapterHeading().FindAllStringSubmatch(text.String(), -1)}, err
 }

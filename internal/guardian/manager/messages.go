@@ -14,7 +14,7 @@ import (
 
 var messagesPage = page{
 	Name: "messages", Title: "Messages", Group: "Work", Lead: "What the sessions say to each other and to you. Only acknowledged means that a message was read.",
-	needs: needsProtocol, load: loadMessages, actions: map[string]action{"send": send, "ack": acknowledge, "retry": retry},
+	needs: needsSoundLayout, load: loadMessages, actions: map[string]action{"send": send, "ack": acknowledge, "retry": retry},
 }
 
 // person is who the manager acts as: this worktree's terminal, even if an agent's shell started it.

@@ -18,7 +18,7 @@ var operationsPage = page{
 	Name: "operations", Title: "Operations", Group: "Manage", Lead: "Connect a client, prove that coordination works on this machine, and stay up to date.",
 	needs: needsRepository, load: loadOperations,
 	actions: map[string]action{
-		"simulate": runSimulation, "check": checkRelease, "enable": enableUpdates, "apply": applyUpdate,
+		"simulate": runSimulation, "source": setSource, "check": checkRelease, "enable": enableUpdates, "apply": applyUpdate,
 		"disable": func(v *visit) (string, error) { return "Background updates are off.", v.m.Updater.Disable() },
 	},
 }
@@ -46,7 +46,9 @@ func loadOperations(v *visit) (any, error) {
 	config, err := mcp.ClientConfig(v.Repo.Root)
 	err = cmp.Or(err, console.JSON(&text, config))
 	view.Config = text.String()
-	view.Simulation, noResult = simulate.Latest(v.Repo.Root)
+	if !view.Simulating.Running {
+		view.Simulation, noResult = simulate.Latest(v.Repo.Root)
+	}
 	view.Update, noStatus = v.m.Updater.Status()
 	return view, cmp.Or(err, noResult, noStatus)
 }
@@ -72,12 +74,18 @@ func runSimulation(v *visit) (string, error) {
 	})
 }
 
-func checkRelease(v *visit) (string, error) {
-	if source := strings.TrimSpace(v.Field("source")); source != "" {
-		if err := v.m.Updater.Configure(v.ctx, &source, nil); err != nil {
-			return "", err
-		}
+func setSource(v *visit) (string, error) {
+	source, key := new(strings.TrimSpace(v.Field("source"))), new(strings.TrimSpace(v.Field("key")))
+	if *key == "" {
+		key = nil // an empty field must not turn the signature's check off
 	}
+	if err := v.m.Updater.Configure(v.ctx, source, key); err != nil {
+		return "", err
+	}
+	return checkRelease(v)
+}
+
+func checkRelease(v *visit) (string, error) {
 	return "", v.updating("guardian update check --force", func(ctx context.Context, u *update.Updater) (update.Result, error) { return u.Check(ctx, true) })
 }
 

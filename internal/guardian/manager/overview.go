@@ -13,7 +13,7 @@ import (
 
 var overviewPage = page{
 	Name: "overview", Title: "Overview", Group: "Work", Lead: "Who is at work, what they hold, and what waits.",
-	needs: needsProtocol, load: loadOverview, actions: map[string]action{"release": release, "stop": stopSession},
+	needs: needsSoundLayout, load: loadOverview, actions: map[string]action{"release": release, "stop": stopSession},
 }
 
 const maxClosedHandoffs = 3

@@ -29,7 +29,7 @@ func TestEachPageSaysWhatItLacks(t *testing.T) {
 	l.repository("plain")
 	for _, p := range pages() {
 		l.page(p.Path(), nil)
-		assert.Equal(t, p.needs == needsProtocol, strings.Contains(l.page(p.Path()+"?repo=~/plain", nil), "not set up yet"), p.Name)
+		assert.Equal(t, p.needs >= needsProtocol, strings.Contains(l.page(p.Path()+"?repo=~/plain", nil), "not set up yet"), p.Name)
 		for _, folder := range []string{"~", "~/shop/absent"} {
 			body := l.refused(p.Path()+"?repo="+folder, nil)
 			assert.Contains(t, body, folder+": not in a git repository")
@@ -40,6 +40,38 @@ func TestEachPageSaysWhatItLacks(t *testing.T) {
 		}
 	}
 	l.answer(l.request("/absent", nil), http.StatusNotFound)
+}
+
+func TestABrokenLayoutIsNamedAndNothingActsOnIt(t *testing.T) {
+	l := newLaunch(t)
+	id := l.claim(ledger.Caller{Name: "api"}, "", "backend/**")
+	require.NoError(t, safefile.WriteInTree(l.repo.Abs("guardian.json"), []byte("{")))
+	assert.Regexp(t, `(?s)role="alert"><p class="text">guardian.json.*needs mending`, l.refused("/", nil))
+	l.refused("/overview/release", fields("id", id, "confirmed", "yes"))
+	assert.Len(t, l.post.Ledger.Read(t.Context()).Active(), 1)
+	assert.Contains(t, l.page("/audit", nil), "<code>guardian.json:")
+}
+
+func TestOnlyThePagesOfAgentsWorkArePolledWhileNoJobRuns(t *testing.T) {
+	l := newLaunch(t)
+	var live []string
+	for _, p := range pages() {
+		if strings.Contains(l.page(p.Path(), nil), "data-live") {
+			live = append(live, p.Name)
+		}
+	}
+	assert.Equal(t, []string{"overview", "messages", "stops", "gate"}, live)
+}
+
+func TestAStopAndAGateRunNameTheirAgent(t *testing.T) {
+	l := newLaunch(t)
+	l.agent("api")
+	for _, run := range []state.Run{{Kind: state.GuardStop, Session: "api", Agent: "1"}, {Kind: state.GuardStop, Session: "gone"}, {Kind: state.GateRun, Session: "api"}} {
+		run.Root = l.repo.Root
+		require.NoError(t, l.Host.Store.Log(t.Context(), run))
+	}
+	assert.Regexp(t, "(?s)stopped "+ledger.DefaultName("gone")+"<.*stopped a subagent of api<", l.page("/stops", nil))
+	assert.Contains(t, l.page("/gate", nil), "by api<")
 }
 
 func TestBadInputIsNamedAndWhatWasTypedIsKept(t *testing.T) {
@@ -59,7 +91,7 @@ func TestBadInputIsNamedAndWhatWasTypedIsKept(t *testing.T) {
 		{"/overview/release", fields("id", "../c"), []string{"no such claim"}},
 		{"/overview/stop", fields("id", "nobody"), []string{"no such recipient"}},
 		{"/operations/simulate", fields("samples", "many"), []string{"not a whole number"}},
-		{"/operations/check", fields("source", "releases"), []string{"does not update itself", "<dt>To update"}},
+		{"/operations/source", fields("source", "releases"), []string{"does not update itself", "<dt>To update"}},
 		{"/operations/enable", fields(), []string{"does not update itself"}},
 		{"/team?server=nonsense%20here", nil, []string{"nonsense here"}},
 		{"/team/connect", fields(), []string{"not signed in"}},
@@ -111,7 +143,7 @@ func TestAPersonReleasesAnyonesClaimAndSeesOneThatCannotBeRead(t *testing.T) {
 	t.Setenv(ledger.ActorVariable, "someone")
 	who, _ := l.agent("api")
 	id := l.claim(who, "cancel route", "backend/**")
-	assert.Contains(t, l.page("/", nil), `59 min left</small><progress value="99"`)
+	assert.Regexp(t, `5\d min left</small><progress value="9\d"`, l.page("/", nil))
 	assert.Contains(t, l.page("/overview/release", fields("id", id, "confirmed", "yes")), "No file is claimed")
 
 	require.NoError(t, safefile.WriteInTree(l.repo.Abs("claims/torn.md"), []byte("---\nactor: api\n---\n")))

@@ -19,6 +19,7 @@ const (
 	needsNothing need = iota
 	needsRepository
 	needsProtocol
+	needsSoundLayout // with a broken guardian.json, the claims and handoffs would be looked for in the wrong place
 )
 
 // page is one screen. Its name is also that of its template and its icon.
@@ -79,7 +80,8 @@ type question struct {
 
 func (q *question) Error() string { return q.Title }
 
-var errDeclined = errors.New("declined")
+// errUnfinished shows the page again with what was typed, and no complaint.
+var errUnfinished = errors.New("unfinished")
 
 // confirm returns nil once the person has said yes.
 func (v *visit) confirm(q question) error {
@@ -89,7 +91,7 @@ func (v *visit) confirm(q question) error {
 	case "":
 		return &q
 	}
-	return errDeclined
+	return errUnfinished
 }
 
 // perform carries out an action. One that fails or is declined shows its page again, with what was typed.
@@ -104,12 +106,12 @@ func (v *visit) perform(act action) {
 	switch {
 	case errors.As(err, &v.Question):
 		v.render(http.StatusOK)
-	case errors.Is(err, errDeclined):
+	case errors.Is(err, errUnfinished):
 		v.show()
 	case err != nil:
 		v.Problem = err
 		v.show()
 	default:
-		http.Redirect(v.w, v.r, v.Link(v.Page.Path(), noticeField, v.m.keepNotice(notice)), http.StatusSeeOther)
+		http.Redirect(v.w, v.r, v.Link(v.Page.Path(), append(v.onward, noticeField, v.m.keepNotice(notice))...), http.StatusSeeOther)
 	}
 }

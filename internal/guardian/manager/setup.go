@@ -8,6 +8,7 @@ import (
 
 	"guardrails/internal/guardian/index"
 	"guardrails/internal/guardian/layout"
+	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/guardian/precommit"
 	"guardrails/internal/guardian/setup"
 	"guardrails/internal/guardian/team"
@@ -25,7 +26,7 @@ type setupView struct {
 
 func loadSetup(v *visit) (any, error) {
 	view := setupView{Log: v.m.jobLog(v.job("setup"))}
-	if v.Ledger != nil {
+	if v.Ledger, _ = ledger.Open(v.Repo); v.Ledger != nil { // again, as the job may have ended since the request came
 		view.Mode, _, _ = v.Ledger.Layout.Mode(v.Ledger.Tree()) // the audit reports a mode that cannot be read
 	}
 	return view, nil

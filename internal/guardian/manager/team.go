@@ -14,9 +14,9 @@ var teamPage = page{
 	Name: "team", Title: "Team server", Group: "Manage", Lead: "Optional. A server of your team's collects audit scores and gate counts. Nothing is sent until you connect.",
 	needs: needsRepository, load: loadTeam,
 	actions: map[string]action{
-		"signup": withClient(signUp), "login": withClient(logIn), "reset": withClient(resetPassword),
+		"signup": withClient(signUp), "login": staying(withClient(logIn)), "reset": staying(withClient(resetPassword)),
 		"connect": withClient(connect), "report": withClient(report), "disconnect": withClient(disconnect),
-		"logout": func(v *visit) (string, error) { v.keepLogin(nil); return "", nil },
+		"logout": staying(func(v *visit) (string, error) { v.keepLogin(nil); return "", nil }),
 	},
 }
 
@@ -79,6 +79,14 @@ func withClient(act func(*visit, *team.Client) (string, error)) action {
 	}
 }
 
+// staying keeps the server's address, which nothing stores until the repository is connected.
+func staying(act action) action {
+	return func(v *visit) (string, error) {
+		v.onward = []string{"server", v.Field("server")}
+		return act(v)
+	}
+}
+
 func connected(c team.Connection, err error) (string, error) {
 	return fmt.Sprintf("Connected to %s as %s.", c.URL, c.Repo), err
 }
@@ -88,10 +96,15 @@ func signUp(v *visit, client *team.Client) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return connected(client.SignUp(v.ctx, server, api.NewAccount{
+	connection, err := client.SignUp(v.ctx, server, api.NewAccount{
 		Email: v.Field("email"), Name: v.Field("name"), Password: v.Field("password"),
 		Invite: strings.TrimSpace(v.Field("invite")), AcceptTerms: v.Field("terms") != "",
-	}))
+	})
+	if errors.Is(err, team.ErrCodeMailed) {
+		v.Notice = "The server has mailed you what to do next. Enter the code from that mail, and your password again."
+		return "", errUnfinished
+	}
+	return connected(connection, err)
 }
 
 func logIn(v *visit, client *team.Client) (string, error) {

@@ -1,12 +1,12 @@
 package manager
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"html/template"
+	"io"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -32,6 +32,8 @@ type visit struct {
 	r    *http.Request
 	ctx  context.Context
 	view *template.Template
+	// onward is the fields, as pairs of name and value, that the page after an action gets.
+	onward []string
 
 	Page   page
 	Menu   []page
@@ -54,14 +56,17 @@ func (m *Manager) begin(v *visit) *visit {
 	if v.Repo = gitrepo.Find(m.expand(chosen)); chosen != "" && (v.Repo == nil || !isFolder(m.expand(chosen))) {
 		v.Repo, v.Problem = nil, fmt.Errorf("%s: not in a git repository\nhint: choose another folder, or run git init there", chosen)
 	}
+	var unsound error
 	if v.Repo != nil {
-		v.Ledger, _ = ledger.Open(v.Repo) // the audit reports a broken layout
+		v.Ledger, unsound = ledger.Open(v.Repo)
 	}
 	switch {
 	case v.Page.needs >= needsRepository && v.Repo == nil:
 		v.Lacks = "no-repository"
 	case v.Page.needs >= needsProtocol && v.Ledger == nil:
 		v.Lacks = "no-protocol"
+	case v.Page.needs >= needsSoundLayout && unsound != nil:
+		v.Lacks, v.Problem = "no-layout", unsound
 	}
 	v.Notice = m.takeNotice(v.Field(noticeField))
 	return v
@@ -80,14 +85,14 @@ func (v *visit) show() {
 }
 
 func (v *visit) render(status int) {
-	var html bytes.Buffer
+	var html strings.Builder
 	if err := v.view.Execute(&html, v); err != nil {
 		http.Error(v.w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(status)
-	_, _ = html.WriteTo(v.w) // the tab may have been closed
+	_, _ = io.WriteString(v.w, printable(html.String())) // the tab may have been closed
 }
 
 // Field is a value of the form or the address.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -41,13 +40,14 @@ type world struct {
 	failure error
 }
 
-func (s scenario) sample(ctx context.Context, program, home string) (Sample, error) {
+func (s scenario) sample(ctx context.Context, program, home string) (sample Sample, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sampleLimit)
 	defer cancel()
-	root := filepath.Join(home, "repository")
-	if err := os.RemoveAll(root); err != nil {
+	root, err := os.MkdirTemp(home, "repository-")
+	if err != nil {
 		return Sample{}, err
 	}
+	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
 	repo, err := gitrepo.Init(ctx, root)
 	if err == nil {
 		_, err = scaffold.Init(repo.Root, layout.Default())
@@ -58,7 +58,7 @@ func (s scenario) sample(ctx context.Context, program, home string) (Sample, err
 	l := &ledger.Ledger{Repo: repo, Layout: layout.Default(), Now: time.Now}
 	w, start := &world{ctx: ctx, program: program, env: environment(home), ledger: l, post: messages.Open(l)}, time.Now()
 	s.play(w)
-	sample := Sample{Scenario: s.name, Took: time.Since(start)}
+	sample = Sample{Scenario: s.name, Took: time.Since(start)}
 	if w.failure != nil {
 		sample.Failure = w.failure.Error()
 	}

@@ -1,4 +1,4 @@
-// The pages work without this script. It keeps their live parts current, and makes the copy buttons copy.
+// The pages work without this script. It keeps their live parts current and a draft safe, and makes the copy buttons copy.
 
 const idle = 3000;
 const busy = 300;
@@ -36,11 +36,14 @@ async function refresh() {
   return response.ok;
 }
 
-/** Refreshes while the tab is in view, and less often where that is slow. */
+/** Refreshes while a part is live and the tab is in view, at once when it comes back, and less often where that is slow. */
 async function follow() {
-  for (let cost = 0; ; ) {
+  for (let cost = 0; document.querySelector("[data-live]"); ) {
     const wait = document.querySelector("[aria-busy=true]") ? busy : Math.max(idle, 20 * cost);
-    await new Promise((resolve) => setTimeout(resolve, wait));
+    await new Promise((resolve) => {
+      setTimeout(resolve, wait);
+      document.onvisibilitychange = resolve;
+    });
     if (!document.hidden) {
       const start = performance.now();
       const current = await refresh().catch(() => false);
@@ -63,7 +66,20 @@ async function copy(button) {
     getSelection()?.selectAllChildren(source);
     button.textContent = "Selected";
   }
-  setTimeout(() => (button.textContent = "Copy"), idle);
+  button.onblur = () => (button.textContent = "Copy");
+}
+
+/**
+ * Keeps an unsent text in this tab while the person acknowledges a message or looks at another page.
+ * @param {HTMLTextAreaElement} field
+ */
+function keepDraft(field) {
+  const key = document.body.dataset.source ?? "";
+  field.value ||= sessionStorage.getItem(key) ?? "";
+  let posted = false;
+  field.form?.addEventListener("submit", () => (posted = true));
+  addEventListener("pageshow", () => (posted = false));
+  addEventListener("pagehide", () => sessionStorage.setItem(key, posted ? "" : field.value));
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -72,6 +88,9 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
-if (document.querySelector("[data-live]")) {
-  follow();
+const draft = document.getElementById("draft");
+if (draft instanceof HTMLTextAreaElement) {
+  keepDraft(draft);
 }
+
+follow();
