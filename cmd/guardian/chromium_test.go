@@ -80,6 +80,7 @@ func (b tab) load(step chromedp.Action[chromedp.Void]) (status int) {
 	b.Helper()
 	response, err := chromedp.RunResponse(b.ctx, step)
 	require.NoError(b, err)
+	b.until(`!document.querySelector("[autofocus]") || document.activeElement.autofocus`) // it comes with the first frame, which may be after the load
 	return int(response.Status)
 }
 

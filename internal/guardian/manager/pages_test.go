@@ -70,7 +70,7 @@ func TestAStopAndAGateRunNameTheirAgent(t *testing.T) {
 		run.Root = l.repo.Root
 		require.NoError(t, l.Host.Store.Log(t.Context(), run))
 	}
-	assert.Regexp(t, "(?s)stopped "+ledger.DefaultName("gone")+"<.*stopped a subagent of api<", l.page("/stops", nil))
+	assert.Regexp(t, "(?s)by "+ledger.DefaultName("gone")+"<.*by a subagent of api<", l.page("/stops", nil))
 	assert.Contains(t, l.page("/gate", nil), "by api<")
 }
 
