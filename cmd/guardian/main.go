@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"reflect"
 	"strings"
-	"syscall"
 
 	"guardrails/internal/completion"
 	"guardrails/internal/console"
@@ -142,7 +140,7 @@ func run(args []string) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("%s: no such folder", dir)
 	}
-	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, release := console.Interruptible(context.Background())
 	defer release()
 	return command.Run(&app{
 		ctx: ctx, dir: safefile.Resolve(dir), repo: gitrepo.Find(dir), stdout: os.Stdout, stderr: os.Stderr,

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"guardrails/internal/completion"
 	"guardrails/internal/console"
@@ -88,7 +86,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, release := console.Interruptible(context.Background())
 	defer release()
 	// A command that an agent runs sees the config that its hooks do.
 	store, inSession := host.Store.OfSession(project.ShellSession())

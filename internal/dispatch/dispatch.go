@@ -5,15 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"guardrails/internal/changes"
 	"guardrails/internal/config"
+	"guardrails/internal/console"
 	"guardrails/internal/events"
 	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/project"
@@ -109,7 +107,7 @@ func decide(handler handler, event events.Event, client events.Client) (decision
 	ctx, deadline := context.Background(), quickDeadline
 	if handler.runsTools {
 		var release context.CancelFunc
-		ctx, release = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, release = console.Interruptible(ctx)
 		defer release()
 		deadline = checkDeadline
 	}
