@@ -26,7 +26,31 @@ const (
 	Host   Kind = "host"
 	Person Kind = "person"
 	Repo   Kind = "repo"
+	Phone  Kind = "phone"
+	Org    Kind = "org"
 )
+
+var kinds = []Kind{Secret, URL, Email, IP, Path, Host, Person, Repo, Phone, Org}
+
+func (k Kind) placeholder() string { return "[" + string(k) + "]" }
+
+// IsCopy reports whether a text is the original with some parts replaced, or none.
+func IsCopy(anonymised, original string) bool {
+	if start, _, _ := strings.Cut(anonymised, "["); !strings.HasPrefix(original, start) { // as is so for nearly all
+		return false
+	}
+	for _, kind := range kinds {
+		anonymised = strings.ReplaceAll(anonymised, kind.placeholder(), "\x00")
+	}
+	// With its ends marked, the copy must cover all of the original.
+	rest, found := "\x01"+original+"\x01", true
+	for kept := range strings.SplitSeq("\x01"+anonymised+"\x01", "\x00") {
+		if _, rest, found = strings.Cut(rest, kept); !found {
+			break
+		}
+	}
+	return found
+}
 
 // Counts is how many of each kind were replaced.
 type Counts map[Kind]int
@@ -34,7 +58,7 @@ type Counts map[Kind]int
 func (c Counts) String() string {
 	var parts []string
 	for _, kind := range slices.Sorted(maps.Keys(c)) {
-		parts = append(parts, fmt.Sprintf("%d [%s]", c[kind], kind))
+		parts = append(parts, fmt.Sprint(c[kind], " ", kind.placeholder()))
 	}
 	if len(parts) == 0 {
 		return "nothing"
@@ -72,6 +96,7 @@ func (k *Known) Text(text string) (string, Counts) {
 		m.mark(Secret, credential.Start, credential.End)
 	}
 	k.markShapes(m)
+	markCredits(m)
 	k.markNames(m)
 
 	var out strings.Builder
@@ -80,7 +105,7 @@ func (k *Known) Text(text string) (string, Counts) {
 		if span == nil {
 			out.WriteByte(text[i])
 		} else if i == 0 || m.spans[i-1] != span {
-			out.WriteString("[" + string(*span) + "]")
+			out.WriteString(span.placeholder())
 			counts[*span]++
 		}
 	}

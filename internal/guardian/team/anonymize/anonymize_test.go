@@ -12,10 +12,11 @@ func known() *Known {
 	return New(Facts{
 		People: []string{
 			"João da Conceição", "jconceicao@acme.example", "Will O'Brien <4711+wobrien@users.noreply.github.com>", "山田 太郎",
-			"dependabot[bot]", "GitHub", "root", "Al",
+			"dependabot[bot]", "GitHub", "root", "Al", "Claude Opus 4.5 <noreply@anthropic.com>", "Claude Code", "Cursor Agent", "Your Name",
+			"pre-commit-ci[bot]", "semantic-release-bot", "security@northwind.co.uk", "Priya Raman <pr@gmail.com>", "Sam Low",
 		},
 		Remotes: []string{"git@forge:acmecorp/acme-billing.git", "https://deploy:pw@code.acme.example/platform-team/invoices/"},
-		Repos:   []string{"acme-billing", ""},
+		Repos:   []string{"acme-billing", "api", ""},
 		Files:   []string{"backend/payments/api.py", "README.md"},
 		Host:    "thinkpad-joao.lan", Root: "/Users/x/My Projects/work",
 	})
@@ -41,7 +42,7 @@ var replaced = [][2]string{
 	{`C:\Users\Ana Lu\app\x.ini and \\files\share\y`, "[path] and [path]"},
 	{"in `/srv/my app/conf` and \"D:\\Our Data\"", "in `[path]` and \"[path]\""},
 	{"/Users/x/My Projects/work/cmd/main.go.", "[path]."},
-	{"backend/payments, lib/util.rb:12, ./run, ../up, a/b/c, docs/ and src\\app.cs", "[path], [path]:12, [path], [path], [path], [path] and [path]"},
+	{"backend/payments, lib/util.rb:12, ./run, ../up, a/b_2/c, docs/ and src\\app.cs", "[path], [path]:12, [path], [path], [path], [path] and [path]"},
 	{"**lib/util.rb** and **/*.secret", "**[path]** and [path]"},
 	{"[deal](0003-deal.md#terms) and [top](#top)", "[deal]([path]) and [top](#top)"},
 	{"--config=/opt/x/y.yml PATH=$HOME/bin", "--config=[path] PATH=[path]"},
@@ -54,6 +55,14 @@ var replaced = [][2]string{
 	{"jconce\u200bicao and @someone-else", "[person] and [person]"},
 	{"これは山田さんです", "これは[person]さんです"},
 	{"acme-billing, Acme Billing, ACME_BILLING_URL, NewAcmeBillingClient", "[repo], [repo], [repo]_URL, New[repo]Client"},
+	{"Northwind's lawyers, api.northwind.sh and praman", "[org]'s lawyers, api.[org].sh and [person]"},
+	{"deciders: [Mei Lin, Rui de Sá]\n**Owner:** Ben\nReviewed by: Omar Haddad and Ito", "deciders: [[person], [person]]\n**Owner:** [person]\nReviewed by: [person] and [person]"},
+	{"authors:\n  - Mei Lin\n  - Ben\nstatus: Accepted", "authors:\n  - [person]\n  - [person]\nstatus: Accepted"},
+	{"Call +55 11 98765-4321 or (415) 555-0132.", "Call [phone] or [phone]."},
+	{"3c:22:fb:9a:10:7e, account 123456789012 and arn:aws:iam::123456789012:role/pay.", "[ip], account [secret] and [url]."},
+	{"pg-prod-03 and ip-10-0-3-17 failed: psql -U app -h pgmain", "[host] and [host] failed: psql -U app -h [host]"},
+	{"The API key is 8f3kd92ks01.\nsenha: minhaSenha\ngdn_invite_" + strings.Repeat("QW", 13), "The API key is [secret].\nsenha: [secret]\n[secret]"},
+	{"old/payments/jobs, and thanks to @mei.lin.", "[path], and thanks to [person]."},
 	{"AcmeCorp's invoices", "[repo]'s [repo]"},
 }
 
@@ -73,11 +82,25 @@ func TestOrdinaryProseAndCodeStay(t *testing.T) {
 		"Listen on localhost:8080, 127.0.0.1, ::1 or 0.0.0.0, and write to /dev/null.",
 		"Install react@18.2.0 and tool@latest, with @cache(1). The password is required. TOKEN=$FROM_VAULT",
 		"The bot and GitHub will run as root. Al agrees. <b>Bold</b> // a comment",
+		"Claude Code reads CLAUDE.md, and the Cursor agent runs the pre-commit hook before a semantic release. Your code needs a name.",
+		"The API is slow, says security. Gmail has dev/staging/prod and yes/no/maybe. Superseded by: Retry Policy",
+		"config.app, user.phone, order.shop, foo.bar, .env.local, Dockerfile.dev, ASP.NET, timeout:5000 and psql -h localhost",
+		"@Override, @pytest.fixture, @types/node, +10 000 rows on 2030-01-02, and a prod-like copy. The token is short-lived.",
 		"0007-use-postgres-16-for-2-of-3-services and TestUserIsCreatedInUTF8Locale",
 	} {
 		got, counts := known().Text(text)
 		assert.Equal(t, text, got)
 		assert.Equal(t, "nothing", counts.String())
+	}
+}
+
+func TestACopyIsKnownByWhatWasKept(t *testing.T) {
+	const original = "Ask Will at 10.0.0.1 [first].\n"
+	for text, is := range map[string]bool{
+		original: true, "Ask [person] at [ip] [first].\n": true, "[person] at [ip]": true,
+		"Ask [person] at": false, "Ask [person] on [ip] [first].\n": false, "[person] [first] at [ip]": false, "Will at [ip]": false,
+	} {
+		assert.Equal(t, is, IsCopy(text, original), text)
 	}
 }
 

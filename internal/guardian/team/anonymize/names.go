@@ -2,12 +2,17 @@ package anonymize
 
 import (
 	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"guardrails/internal/argv"
 	"guardrails/internal/guardian/page"
+
+	"golang.org/x/net/publicsuffix"
 )
 
 // Facts are what a repository knows of itself.
@@ -34,11 +39,18 @@ type name struct {
 }
 
 const (
-	// notNames stand in authors' names and addresses, and in remotes, without telling of anyone.
-	notNames = "the and bot dev ops git github gitlab noreply root admin user users test tests team info mail main master action actions build " +
-		"release deploy support contact hello example localhost maintainers van von der den del dos das com org net www scm src repo repos home tmp srv"
+	// notNames stand in authors' names and addresses, and in repositories' names, without telling of anyone.
+	notNames = "the and dev ops git github gitlab root admin user users test tests team info mail main master action actions build " +
+		"release deploy support contact hello example localhost maintainers van von der den del dos das com org net www scm src repo repos home tmp srv " +
+		"you your name unknown code agent assistant automation security engineering developer developers devops service services runner ubuntu " +
+		"claude codex copilot cursor cursoragent gemini aider jenkins renovate dependabot " +
+		"api app apps web website site server client backend frontend mobile core common platform infra infrastructure docs wiki cli sdk lib tools monorepo " +
+		"project work workspace"
 	alsoWords = "will mark bill may can pat rob sue art max ray grant chase drew frank page long young white black brown green king hall wood " +
 		"field cook west north south day price rich min jun guy hope read case key lock post set luz rosa dias campos costa"
+	// mailProviders tell nothing of where an author works.
+	mailProviders = "gmail googlemail google outlook hotmail live msn yahoo icloud me mac aol proton protonmail pm fastmail hey gmx posteo mailbox " +
+		"zoho yandex qq foxmail naver uol bol terra duck"
 	maxWords = 8 // in a name
 )
 
@@ -49,12 +61,8 @@ func New(f Facts) *Known {
 		k.root = f.Root
 	}
 	for _, person := range f.People {
-		for part := range strings.SplitSeq(strings.TrimSuffix(person, ">"), "<") {
-			own, _, _ := strings.Cut(part, "@")
-			k.add(Person, own)
-			for piece := range strings.FieldsFuncSeq(own, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) && r != '\'' }) {
-				k.add(Person, piece)
-			}
+		if !automaton().MatchString(person) {
+			k.addPerson(person)
 		}
 	}
 	machine, _, _ := strings.Cut(f.Host, ".")
@@ -77,11 +85,35 @@ func New(f Facts) *Known {
 	return k
 }
 
+// automaton matches an author that is a program, whose name is made of ordinary words.
+var automaton = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\[bot\]|[ ._-]bot(?:$|@| <)|(?:^|<)no-?reply@`) })
+
+func (k *Known) addPerson(person string) {
+	for part := range strings.SplitSeq(strings.TrimSuffix(person, ">"), "<") {
+		own, domain, _ := strings.Cut(part, "@")
+		pieces := strings.FieldsFunc(own, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r) && r != '\'' })
+		if slices.ContainsFunc(pieces, func(piece string) bool { return !argv.Listed(notNames, page.Key(piece)) }) {
+			k.add(Person, own)
+		}
+		for _, piece := range pieces {
+			k.add(Person, piece)
+		}
+		// A login is often an initial and a surname. A short one would too often spell a word, as "slow" does.
+		if last := len(pieces) - 1; last > 0 && len(pieces[last]) >= 5 && !argv.Listed(notNames+" "+alsoWords, page.Key(pieces[last])) {
+			k.add(Person, string([]rune(pieces[0])[:1])+pieces[last])
+		}
+		site, _ := publicsuffix.EffectiveTLDPlusOne(strings.ToLower(domain))
+		if org, _, _ := strings.Cut(site, "."); !argv.Listed(mailProviders, org) && k.names[page.Key(org)].kind == "" {
+			k.add(Org, org)
+		}
+	}
+}
+
 func (k *Known) add(kind Kind, text string) {
 	key := page.Key(text)
 	// Two ideographs are a name, and two letters are not.
 	if len(key) >= 3 && !argv.Listed(notNames, key) && strings.ContainsFunc(key, unicode.IsLetter) {
-		k.names[key] = name{kind, kind == Person && argv.Listed(alsoWords, key)}
+		k.names[key] = name{kind, (kind == Person || kind == Org) && argv.Listed(alsoWords, key)}
 	}
 }
 
@@ -139,3 +171,22 @@ func (k *Known) markNames(m *marks) {
 }
 
 func joins(gap string) bool { return len(gap) <= 3 && strings.Trim(gap, " \n-_.'’") == "" }
+
+var (
+	// credits are the lines of a decision record, or the trailers, that list people. They need never have made a commit.
+	credits = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^[ *_>|-]*(?:authors?|autor(?:a|es)?|deciders?|decisores|decision.makers?|consulted|informed|owners?|reviewers?|approvers?|` +
+			`attendees|participant(?:es|s)|respons[aá]vel|(?:signed-off|co-authored|written|proposed|decided|reviewed|approved|reported)[ -]by)[*_ ]*[:|](.*(?:\n +- .*)*)`)
+	})
+	capitalised = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\p{Lu}\p{Ll}[\p{L}'’-]*(?: (?:d[aeo]s? |v[ao]n )?\p{Lu}[\p{L}'’-]*)*`)
+	})
+)
+
+func markCredits(m *marks) {
+	for _, line := range credits().FindAllStringSubmatchIndex(m.text, -1) {
+		for _, at := range capitalised().FindAllStringIndex(m.text[line[2]:line[3]], -1) {
+			m.mark(Person, line[2]+at[0], line[2]+at[1])
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -26,6 +27,7 @@ const (
 	segment = `[` + word + `.@+~$%{}*-]+`
 	// apart keeps a match from starting inside a word or a path.
 	apart = `(?:^|[^` + word + `./\\-])`
+	value = `["'*` + "`" + `]*([^\s"'*` + "`" + `]{6,})`
 	label = `[\p{L}\p{N}](?:[` + word + `-]*[\p{L}\p{N}])?`
 )
 
@@ -38,13 +40,20 @@ var places = sync.OnceValue(func() []shape {
 	return []shape{
 		shaped(URL, `\b([a-zA-Z][a-zA-Z0-9+.-]*://(?:\[[0-9a-fA-F:.]+\]|[^\s<>"'()\[\]`+"`"+`]|\([^\s()]*\))+)`, nil),
 		shaped(URL, `([`+word+`.-]+@[`+word+`.-]+:[`+word+`./~-]+)`, nil),
+		shaped(URL, `\b(arn:aws[\w:/.@+=*-]+)`, nil),
 	}
 })
 
 var shapes = sync.OnceValue(func() []shape {
 	return []shape{
 		shaped(Secret, `\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`, nil),
-		shaped(Secret, `(?i)\b(?:password|passphrase|senha)(?: (?:is|was|é|era))?:? +["'*`+"`"+`]*([^\s"'*`+"`"+`]{6,})`, isNoWord),
+		shaped(Secret, `\b(gdn_[a-z]+_[A-Z2-7]{26})`, nil),
+		shaped(Secret, `(?i)\b(?:password|passphrase|senha)(?: (?:is|was|é|era))?:? +`+value, isNoWord),
+		shaped(Secret, `(?i)\b(?:(?:api|access|secret) key|token|secret) (?:is|was) +`+value, isNoWord),
+		shaped(Secret, `(?im)^[ *-]*senha[*:= ]*[:=][* ]*(\S+) *$`, nil),
+		shaped(Secret, `(?i)\b(?:account|conta)(?: id)?[:= ]+`+"`?"+`(\d{12})\b`, nil),
+		shaped(Phone, apart+`(\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]?\d){7,10}|\(\d{2,3}\) ?\d{3,5}-\d{4})\b`, nil),
+		shaped(IP, `(?i)\b((?:[0-9a-f]{2}:){5}[0-9a-f]{2})(?:$|[^\w:])`, nil), // of a network card
 		shaped(Email, `([`+word+`][`+word+`%+'.-]*@`+label+`(?:\.`+label+`)*)`, isMailbox),
 		shaped(IP, `(?:^|[^`+word+`:.])([0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*[0-9a-fA-F:])`, isAddress),
 		shaped(IP, `(?:^|[^\d.])(\d{1,3}(?:\.\d{1,3}){3})`, isAddress),
@@ -56,7 +65,9 @@ var shapes = sync.OnceValue(func() []shape {
 		shaped(Host, apart+`([A-Za-z][\w-]*):\d{4,5}\b`, isOtherMachine),
 		shaped(Host, `(?i)\b\w*host(?:name)?["']? *[=:] *["']?([a-z][\w-]*[\d-][\w-]*)`, nil),
 		shaped(Host, `(?i)\b(?:ssh|ping|host|hostname|server|servidor) +`+"`?"+`([a-z][a-z-]*\d[\w-]*)`, nil),
-		shaped(Person, apart+`(@[A-Za-z][\w-]*)`, func(_ *Known, _, after string) bool { return !strings.HasPrefix(after, "(") }),
+		shaped(Host, `\b(?:psql|pg_\w+|mysql\w*|redis-cli)(?: .*?)? (?:-h|--host)[ =]([A-Za-z][\w-]*)`, isOtherMachine),
+		shaped(Host, `(?i)\b(ip(?:-\d{1,3}){4}|(?:[a-z0-9]+-)*(?:prod|prd|stg|staging)-(?:[a-z0-9]+-)*[a-z]*\d+)\b`, nil),
+		shaped(Person, apart+`(@[A-Za-z][\w.-]*)`, isHandle),
 		shaped(Secret, `([A-Za-z0-9+/_=-]{20,})`, isRandom),
 	}
 })
@@ -99,6 +110,15 @@ func isNoWord(_ *Known, found, _ string) bool {
 	return strings.ContainsFunc(found, unicode.IsDigit) && strings.ContainsFunc(found, unicode.IsLetter)
 }
 
+const annotations = "override transactional test before after deprecated autowired inject component service entity param returns return throws type types " +
+	"property staticmethod classmethod dataclass pytest media import apply ts-ignore ts-expect-error"
+
+// isHandle tells a mention from an annotation or a decorator.
+func isHandle(_ *Known, found, after string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(found[1:]), ".")
+	return !strings.HasPrefix(after, "(") && !argv.Listed(annotations, first)
+}
+
 // isMailbox also takes user@machine, and leaves a package's version.
 func isMailbox(_ *Known, found, _ string) bool {
 	_, domain, _ := strings.Cut(found, "@")
@@ -125,7 +145,11 @@ func (k *Known) isPath(found, _ string) bool {
 	case strings.ContainsAny(found[:1], "/~.$") || k.folders[strings.ToLower(parts[0])]:
 		return true
 	}
-	return len(parts) > 2 && found != strings.ToUpper(found) || strings.ContainsFunc(path.Ext(found), unicode.IsLetter) ||
+	// Plain words, none of which is a folder here, are alternatives.
+	deep := len(parts) > 2 && found != strings.ToUpper(found) && slices.ContainsFunc(parts, func(part string) bool {
+		return k.folders[strings.ToLower(part)] || strings.ContainsFunc(part, func(r rune) bool { return !unicode.IsLetter(r) })
+	})
+	return deep || strings.ContainsFunc(path.Ext(found), unicode.IsLetter) ||
 		strings.HasSuffix(found, "/") || isDomain(k, parts[0], "")
 }
 
@@ -134,12 +158,17 @@ const (
 	// notSuffixes are public suffixes, and far more often a file's extension or a field's name.
 	notSuffixes = "md py rs sh so pl pm cc mk ml tf ps am ac in is as to do id at by cs zip mov java name email data date map run save open next new " +
 		"read search select show store style page post link call fail now total top property properties target build host final help info"
+	// notSites come before a dot in code and in files' names, whatever follows.
+	notSites = "self this user order item config settings options event job task req request res response ctx row foo env main go dockerfile asp"
 )
 
 func isDomain(_ *Known, found, after string) bool {
 	labels := strings.Split(strings.ToLower(found), ".")
 	last := labels[len(labels)-1]
 	if len(labels) < 2 || !strings.ContainsFunc(last, unicode.IsLetter) || strings.HasPrefix(after, "(") {
+		return false
+	}
+	if len(labels) == 2 && argv.Listed(notSites, labels[0]) && !argv.Listed("com internal svc", last) {
 		return false
 	}
 	// In code, an exported name follows the dot. A host is written in one case, but for its first letters.
@@ -161,7 +190,7 @@ func isDomain(_ *Known, found, after string) bool {
 }
 
 func isOtherMachine(_ *Known, found, _ string) bool {
-	return !api.IsLoopback(found) && !argv.Listed("port ports porta", strings.ToLower(found))
+	return !api.IsLoopback(found) && !argv.Listed("port ports porta timeout limit size max min rfc iso", strings.ToLower(found))
 }
 
 // isRandom takes what no format announces: keys, and the hashes and ids that could be looked up.
