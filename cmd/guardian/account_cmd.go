@@ -166,9 +166,12 @@ func installationRow(i api.Installation) string {
 	if !i.LastReport.IsZero() {
 		last = team.Moment(i.LastReport)
 	}
-	if i.Revoked {
+	switch {
+	case i.Expired():
+		key = "expired"
+	case i.Revoked:
 		key = "revoked"
-	} else if !i.KeyExpires.IsZero() {
+	case !i.KeyExpires.IsZero():
 		key = "until " + team.Moment(i.KeyExpires)
 	}
 	return strings.Join([]string{api.Line(i.ID), api.Line(i.Repo), last, key}, "\t")

@@ -180,7 +180,9 @@ func (s *serverSuite) TestTheRateLimitIsForEachKeyAndClient() {
 	s.is(try(s, api.GetLicense, second.Key, "", none), 200)
 	s.is(try(s, api.GetHealth, "", "", none), 200)
 
-	s.start(func(o *server.Options) { o.RateLimit, o.Proxies = 1, []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")} })
+	s.start(func(o *server.Options) {
+		o.RateLimit, o.Proxies = 1, []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
+	})
 	for _, step := range []struct {
 		from   string
 		status int

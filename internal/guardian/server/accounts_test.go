@@ -39,7 +39,9 @@ func (s *serverSuite) TestAnInviteWorksOnceAndTellsNothingOfAnAddress() {
 		account.Invite = code
 		return account
 	}
-	invite := func(email string) string { return must(s, api.Invite, admin, "", api.Invitation{Email: email, Days: 1}).Value }
+	invite := func(email string) string {
+		return must(s, api.Invite, admin, "", api.Invitation{Email: email, Days: 1}).Value
+	}
 	s.is(try(s, api.SignUp, "", "", newAccount("ann@example.com")), 403, "by invitation")
 	s.is(try(s, api.MailInvite, "", "", api.Address{Email: "ann@example.com"}), 403)
 
@@ -143,6 +145,22 @@ func (s *serverSuite) TestAQuotaHoldsInARace() {
 	must(s, api.SetQuota, admin, ann.email, api.Quota{Repositories: new(0)})
 	s.is(try(s, api.SendReport, newest.Key, "", report("r", 1)), 200)
 	s.is(try(s, api.Reissue, ann.session, ann.Installation.ID, none), 201)
+}
+
+func (s *serverSuite) TestAnExpiredKeyHoldsNoPlaceInAQuota() {
+	s.start(func(o *server.Options) { o.RepoQuota = 1 })
+	ann := s.user("ann@example.com")
+	s.exec("UPDATE installations SET key_expires = 1")
+	s.is(s.send("GET", s.at.URL+"/", nil, ann.cookie()...), 200, "key expired")
+	next := must(s, api.Install, ann.session, "", api.NewInstallation{Repo: "next"})
+	standing := api.License{Status: api.Active, Email: ann.email, Installation: next.Installation, Repositories: 1, Quota: 1}
+	s.Equal(standing, must(s, api.GetLicense, next.Key, "", none))
+	s.is(try(s, api.Reissue, ann.session, ann.Installation.ID, none), 402)
+
+	must(s, api.SetQuota, admin, ann.email, api.Quota{Repositories: new(2)})
+	renewed := must(s, api.Reissue, ann.session, ann.Installation.ID, none)
+	must(s, api.SetQuota, admin, ann.email, api.Quota{})
+	s.Equal(api.OverQuota, must(s, api.GetLicense, renewed.Key, "", none).Status, "it came back as the newest")
 }
 
 func (s *serverSuite) TestDeletingAnAccountLeavesOnlyItsPatterns() {

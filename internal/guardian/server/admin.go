@@ -22,7 +22,9 @@ func (s *Server) routeAdmin() {
 	})
 	handle(s, api.GetProposal, func(c *call, _ api.None) (api.Proposal, error) { return s.store.Proposal(c, c.parameter) })
 	handle(s, api.Approve, func(c *call, in api.Approval) (api.Proposal, error) { return s.store.Approve(c, c.parameter, in) })
-	handle(s, api.Reject, func(c *call, in api.Rejection) (api.Proposal, error) { return s.store.Reject(c, c.parameter, in.Reason) })
+	handle(s, api.Reject, func(c *call, in api.Rejection) (api.Proposal, error) {
+		return s.store.Reject(c, c.parameter, in.Reason)
+	})
 
 	handle(s, api.Invite, func(c *call, in api.Invitation) (api.Ticket, error) {
 		return s.store.Invite(c, api.Email(in.Email), time.Duration(in.Days)*day)
@@ -33,8 +35,12 @@ func (s *Server) routeAdmin() {
 	handleAccount(s, api.SetQuota, func(c *call, in api.Quota) (api.None, error) {
 		return api.None{}, s.store.SetQuota(c, c.account.ID, in.Repositories)
 	})
-	handleAccount(s, api.Suspend, func(c *call, none api.None) (api.None, error) { return none, s.store.SetSuspended(c, c.account.ID, true) })
-	handleAccount(s, api.Resume, func(c *call, none api.None) (api.None, error) { return none, s.store.SetSuspended(c, c.account.ID, false) })
+	handleAccount(s, api.Suspend, func(c *call, none api.None) (api.None, error) {
+		return none, s.store.SetSuspended(c, c.account.ID, true)
+	})
+	handleAccount(s, api.Resume, func(c *call, none api.None) (api.None, error) {
+		return none, s.store.SetSuspended(c, c.account.ID, false)
+	})
 	handleAccount(s, api.DeleteAccount, func(c *call, none api.None) (api.None, error) { return none, s.store.DeleteAccount(c, c.account.ID) })
 	handleAccount(s, api.IssueReset, func(c *call, _ api.None) (api.Ticket, error) { return s.resetLink(c, c.account) })
 	handleAccount(s, api.IssueKey, func(c *call, in api.KeyOrder) (api.Grant, error) {

@@ -86,13 +86,11 @@ func (l Listener) open(options Options) (socket net.Listener, certificate *tls.C
 		}
 		certificate = &tls.Config{Certificates: []tls.Certificate{pair}}
 	}
-	if !api.IsLoopback(host) {
-		if certificate == nil && len(options.Proxies) == 0 {
-			return nil, nil, fmt.Errorf("%s: plain HTTP is for loopback only\nhint: add --tls-cert and --tls-key, or --behind-proxy if a proxy ends TLS", l.Address)
-		}
-		if !strings.HasPrefix(strings.ToLower(options.PublicURL), "https://") {
-			return nil, nil, fmt.Errorf("%s: the links that the server sends need its public address\nhint: add --public-url https://HOST", l.Address)
-		}
+	switch exposed, proxied := !api.IsLoopback(host), len(options.Proxies) > 0; {
+	case exposed && certificate == nil && !proxied:
+		return nil, nil, fmt.Errorf("%s: plain HTTP is for loopback only\nhint: add --tls-cert and --tls-key, or --behind-proxy if a proxy ends TLS", l.Address)
+	case exposed && !strings.HasPrefix(strings.ToLower(options.PublicURL), "https://"), proxied && options.PublicURL == "":
+		return nil, nil, fmt.Errorf("%s: the links that the server sends need its public address\nhint: add --public-url https://HOST", l.Address)
 	}
 	socket, err = net.Listen("tcp", l.Address)
 	return socket, certificate, err

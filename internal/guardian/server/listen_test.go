@@ -115,19 +115,19 @@ func TestUnsafeOrUnclearOptionsAreRefused(t *testing.T) {
 		at      server.Listener
 		options server.Options
 	}{
-		"HOST:PORT":                    {at: server.Listener{Address: "8750"}},
-		"plain HTTP is for loopback":   {at: server.Listener{Address: ":0"}},
-		"reading the certificate":      {at: server.Listener{Address: "127.0.0.1:0", CertFile: notes, KeyFile: notes}},
-		"http://team.example: plain":   {loopback, server.Options{PublicURL: "http://team.example"}},
-		"at least 16 characters":       {loopback, server.Options{AdminToken: "secret"}},
-		"needs a mail server":          {loopback, server.Options{Signup: api.ByEmail}},
-		"cannot be negative":           {loopback, server.Options{RepoQuota: -1}},
-		"must be smtp://":              {loopback, server.Options{SMTPURL: "mail.example:25"}},
-		"not an address to send mail":  {loopback, server.Options{SMTPURL: "smtps://mail.example"}},
-		"port":                         {loopback, server.Options{SMTPURL: "smtps://mail.example:99999", MailFrom: "a@example.com"}},
-		"must be a postgres://":        {loopback, server.Options{Database: "mysql://db.example/guardian"}},
-		"not a database":               {loopback, server.Options{Database: notes}},
-		"sslmode":                      {loopback, server.Options{Database: "postgres://u:hunter2@db.example/guardian?sslmode=maybe"}},
+		"HOST:PORT":                   {at: server.Listener{Address: "8750"}},
+		"plain HTTP is for loopback":  {at: server.Listener{Address: ":0"}},
+		"reading the certificate":     {at: server.Listener{Address: "127.0.0.1:0", CertFile: notes, KeyFile: notes}},
+		"http://team.example: plain":  {loopback, server.Options{PublicURL: "http://team.example"}},
+		"at least 16 characters":      {loopback, server.Options{AdminToken: "secret"}},
+		"needs a mail server":         {loopback, server.Options{Signup: api.ByEmail}},
+		"cannot be negative":          {loopback, server.Options{RepoQuota: -1}},
+		"must be smtp://":             {loopback, server.Options{SMTPURL: "mail.example:25"}},
+		"not an address to send mail": {loopback, server.Options{SMTPURL: "smtps://mail.example"}},
+		"port":                        {loopback, server.Options{SMTPURL: "smtps://mail.example:99999", MailFrom: "a@example.com"}},
+		"must be a postgres://":       {loopback, server.Options{Database: "mysql://db.example/guardian"}},
+		"not a database":              {loopback, server.Options{Database: notes}},
+		"sslmode":                     {loopback, server.Options{Database: "postgres://u:hunter2@db.example/guardian?sslmode=maybe"}},
 	} {
 		err := server.Run(t.Context(), c.at, c.options)
 		if assert.ErrorContains(t, err, cause) {

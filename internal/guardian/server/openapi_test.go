@@ -69,7 +69,9 @@ func TestGeneratedOpenAPI(t *testing.T) {
 		}
 		paths[route.Path][strings.ToLower(route.Method)] = operation
 	}
-	bearer := func(description string) object { return object{"type": "http", "scheme": "bearer", "description": description} }
+	bearer := func(description string) object {
+		return object{"type": "http", "scheme": "bearer", "description": description}
+	}
 	text, err := json.MarshalIndent(object{
 		"openapi": "3.1.0", "info": object{"title": "Guardian team server", "version": "1"}, "servers": []object{{"url": "."}}, "paths": paths,
 		"components": object{

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"guardrails/internal/coverage"
+	"guardrails/internal/gitrepo"
 	"guardrails/internal/guardian/audit"
 	"guardrails/internal/guardian/layout"
 	"guardrails/internal/guardian/ledger"
@@ -64,9 +65,23 @@ func (c *Client) measure(ctx context.Context, actor string) (m measurement, err 
 	if record, err := host.Store.OfRepo(c.repo.Root).Repo(c.repo.Root); err == nil {
 		m.report.Coverage = api.Coverage(coverage.Sum(project.StillThere(c.repo.Root, record.Coverage)))
 	}
-	roots := c.repo.Worktrees()
-	m.runs = slices.DeleteFunc(host.Store.Runs(), func(run state.Run) bool { return !slices.Contains(roots, run.Root) })
+	m.runs = c.ownRuns(host.Store.Runs())
 	return m, ctx.Err()
+}
+
+// ownRuns include those of a worktree that lay inside another and is gone, as an agent's soon is.
+func (c *Client) ownRuns(all []state.Run) []state.Run {
+	roots, foreign := c.repo.Worktrees(), map[string]bool{}
+	return slices.DeleteFunc(all, func(run state.Run) bool {
+		if !slices.ContainsFunc(roots, run.Within) {
+			return true
+		}
+		if _, known := foreign[run.Root]; !known {
+			there := gitrepo.Find(run.Root)
+			foreign[run.Root] = there == nil || there.CommonDir != c.repo.CommonDir
+		}
+		return foreign[run.Root]
+	})
 }
 
 // count completes the report with the runs after a moment, and returns the time of the last one.

@@ -16,6 +16,7 @@ import (
 	"guardrails/internal/guardian/layout"
 	"guardrails/internal/guardian/page"
 	"guardrails/internal/guardian/passage"
+	"guardrails/internal/guardian/team/anonymize"
 	"guardrails/internal/guardian/team/api"
 	"guardrails/internal/safefile"
 	"guardrails/internal/tree"
@@ -23,36 +24,47 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// readKnowledge visits each decision and wiki page, with its text or the reason that it has none.
+func (c *Client) readKnowledge(visit func(rel, text string, unread error)) error {
+	t := tree.Tree{Root: c.repo.Root}
+	l, err := layout.Load(t)
+	if err != nil {
+		return err
+	}
+	pages, _ := l.Pages(t)
+	for _, p := range pages {
+		if isKnowledge(l, p) {
+			text, unread := index.ReadPage(t.Abs(p.Path))
+			visit(p.Path, text, unread)
+		}
+	}
+	return nil
+}
+
 // Outline returns what a sync sends: the slug, title, checksum and embedding of each decision and wiki page.
 func (c *Client) Outline(ctx context.Context, x *index.Index, mode index.Mode, report index.Reporter) (api.Pages, error) {
-	outline, t := api.Pages{Model: api.Hashing, Pages: []api.Page{}}, tree.Tree{Root: c.repo.Root}
-	l, err := layout.Load(t)
+	outline := api.Pages{Model: api.Hashing, Pages: []api.Page{}}
+	var openings []string
+	err := c.readKnowledge(func(rel, text string, unread error) {
+		if unread != nil {
+			if report.Note != nil {
+				report.Note(fmt.Sprintf("%s: left out: %v", page.OneLine(rel), unread))
+			}
+			return
+		}
+		doc, sum := passage.Split(rel, text), api.Digest(text)
+		openings = append(openings, doc.Opening())
+		outline.Pages = append(outline.Pages, api.Page{
+			Slug:  cmp.Or(api.Slug(strings.TrimSuffix(path.Base(rel), path.Ext(rel))), sum[:12]),
+			Title: api.Line(doc.Title), SHA256: sum, Embedding: api.Hashed(doc.Title + "\n" + text),
+		})
+	})
 	if err != nil {
 		return outline, err
 	}
 	model, err := x.Model(ctx, mode, report)
-	if err != nil {
+	if model == nil || err != nil {
 		return outline, err
-	}
-	var openings []string
-	pages, _ := l.Pages(t)
-	for _, p := range slices.DeleteFunc(pages, func(p layout.Page) bool { return !isKnowledge(l, p) }) {
-		text, err := index.ReadPage(t.Abs(p.Path))
-		if err != nil {
-			if report.Note != nil {
-				report.Note(fmt.Sprintf("%s: left out: %v", page.OneLine(p.Path), err))
-			}
-			continue
-		}
-		doc, sum := passage.Split(p.Path, text), api.Digest(text)
-		openings = append(openings, doc.Opening())
-		outline.Pages = append(outline.Pages, api.Page{
-			Slug:  cmp.Or(api.Slug(strings.TrimSuffix(path.Base(p.Path), path.Ext(p.Path))), sum[:12]),
-			Title: api.Line(doc.Title), SHA256: sum, Embedding: api.Hashed(doc.Title + "\n" + text),
-		})
-	}
-	if model == nil {
-		return outline, nil
 	}
 	vectors, err := x.Vectors(ctx, model, openings, report)
 	centre(model, vectors...)
@@ -93,6 +105,13 @@ func (c *Client) Sync(ctx context.Context, outline api.Pages) ([]Pattern, error)
 				best[match.Slug] = match
 			}
 		}
+	}
+	// The server cannot tell a page's anonymised copy by its checksum, and in a search the copy would compete with the page.
+	err = c.readKnowledge(func(_, text string, _ error) {
+		maps.DeleteFunc(best, func(_ string, match api.Match) bool { return anonymize.IsCopy(match.Text, text) })
+	})
+	if err != nil {
+		return nil, err
 	}
 	matches := slices.SortedFunc(maps.Values(best), func(a, b api.Match) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Slug, b.Slug)) })
 	return c.keep(ctx, matches[:min(len(matches), api.MaxMatches)])

@@ -108,6 +108,9 @@ func (s *Server) exchange(ctx context.Context, to api.Endpoint, credential, para
 	if strings.ContainsFunc(credential, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New("the key or token holds a space or a character that is not ASCII")
 	}
+	if name := to.Parameter(); name != to.Query && strings.Trim(parameter, ".") == "" { // it would spell another route
+		return nil, fmt.Errorf("%q is no %s", parameter, name)
+	}
 	request, err := http.NewRequestWithContext(ctx, to.Method, s.URL+to.Target(parameter), bytes.NewReader(body))
 	if err != nil {
 		return nil, err

@@ -11,14 +11,19 @@ import (
 // QuotaError is the quota that an account has used up.
 type QuotaError int
 
-func (q QuotaError) Error() string { return fmt.Sprintf("beyond the account's repository quota of %d", int(q)) }
+func (q QuotaError) Error() string {
+	return fmt.Sprintf("beyond the account's repository quota of %d", int(q))
+}
+
+// keyWorks is true of an installation at the time $1. Only those count towards a quota.
+const keyWorks = "(key_hash IS NOT NULL AND (key_expires = 0 OR key_expires > $1))"
 
 // Key is what a valid key stands for.
 type Key struct {
 	InstallationID string
 	Account        Account // without its password's hash
 	Quota          int
-	// Place is 1 for the account's oldest installation that has a key.
+	// Place is 1 for the account's oldest installation whose key works.
 	Place int
 }
 
@@ -37,21 +42,21 @@ func (k Key) Standing() api.Standing {
 func (s *Store) Key(ctx context.Context, key string) (k Key, err error) {
 	err = s.one(ctx, `SELECT i.id, a.id, a.email, a.suspended, coalesce(a.quota, $3),
 			(SELECT count(*) FROM installations o
-			 WHERE o.account_id = a.id AND o.key_hash IS NOT NULL AND (o.counted_since, o.id) <= (i.counted_since, i.id))
+			 WHERE o.account_id = a.id AND `+keyWorks+` AND (o.counted_since, o.id) <= (i.counted_since, i.id))
 		FROM installations i JOIN accounts a ON a.id = i.account_id
-		WHERE i.key_hash = $1 AND (i.key_expires = 0 OR i.key_expires > $2)`, []any{api.Digest(key), now(), s.DefaultQuota},
+		WHERE i.key_hash = $2 AND `+keyWorks, []any{now(), api.Digest(key), s.DefaultQuota},
 		&k.InstallationID, &k.Account.ID, &k.Account.Email, &k.Account.Suspended, &k.Quota, &k.Place)
 	return k, err
 }
 
-// installations lists them by account, the oldest first.
+// installations lists them by account, the oldest first. The arguments of where start at $2.
 func (q queries) installations(ctx context.Context, where string, args ...any) (map[string][]api.Installation, error) {
 	var accountID string
 	var i api.Installation
 	found := map[string][]api.Installation{}
-	err := q.each(ctx, `SELECT account_id, id, repo, created, key_expires, key_hash IS NULL,
+	err := q.each(ctx, `SELECT account_id, id, repo, created, key_expires, NOT `+keyWorks+`,
 			(SELECT max(made) FROM reports WHERE installation_id = installations.id)
-		FROM installations WHERE `+where+" ORDER BY created, id", args,
+		FROM installations WHERE `+where+" ORDER BY created, id", append([]any{now()}, args...),
 		[]any{&accountID, &i.ID, &i.Repo, moment{&i.Created}, moment{&i.KeyExpires}, &i.Revoked, moment{&i.LastReport}},
 		func() { found[accountID] = append(found[accountID], i) })
 	return found, err
@@ -59,12 +64,12 @@ func (q queries) installations(ctx context.Context, where string, args ...any) (
 
 // Installations lists an account's, the oldest first.
 func (s *Store) Installations(ctx context.Context, accountID string) ([]api.Installation, error) {
-	found, err := s.installations(ctx, "account_id = $1", accountID)
+	found, err := s.installations(ctx, "account_id = $2", accountID)
 	return append([]api.Installation{}, found[accountID]...), err
 }
 
 func (q queries) installation(ctx context.Context, accountID, id string) (api.Installation, error) {
-	found, err := q.installations(ctx, "account_id = $1 AND id = $2", accountID, id)
+	found, err := q.installations(ctx, "account_id = $2 AND id = $3", accountID, id)
 	if err != nil {
 		return api.Installation{}, err
 	}
@@ -91,7 +96,7 @@ func (q queries) install(ctx context.Context, accountID, repo string, life time.
 func (s *Store) withinQuota(ctx context.Context, accountID string, change func(queries) error) error {
 	return s.atomically(ctx, func(tx queries) error {
 		count := func(into *int) error {
-			return tx.one(ctx, "SELECT count(key_hash) FROM installations WHERE account_id = $1", []any{accountID}, into)
+			return tx.one(ctx, "SELECT count(*) FROM installations WHERE account_id = $2 AND "+keyWorks, []any{now(), accountID}, into)
 		}
 		var before, after int
 		quota, err := s.lockAccount(ctx, tx, accountID)
@@ -120,13 +125,13 @@ func (s *Store) Install(ctx context.Context, accountID, repo string, life time.D
 	return grant, err
 }
 
-// Reissue replaces an installation's key. One that was revoked takes the last place in the quota.
+// Reissue replaces an installation's key. One that was revoked or had expired takes the last place in the quota.
 func (s *Store) Reissue(ctx context.Context, accountID, id string) (grant api.Grant, err error) {
 	grant.Key = newSecret(keyKind)
 	err = s.withinQuota(ctx, accountID, func(tx queries) error {
-		err := tx.change(ctx, `UPDATE installations SET key_hash = $3, key_expires = 0,
-			counted_since = CASE WHEN key_hash IS NULL THEN $4 ELSE counted_since END
-			WHERE account_id = $1 AND id = $2`, accountID, id, api.Digest(grant.Key), now())
+		err := tx.change(ctx, `UPDATE installations SET key_hash = $4, key_expires = 0,
+			counted_since = CASE WHEN `+keyWorks+` THEN counted_since ELSE $1 END
+			WHERE account_id = $2 AND id = $3`, now(), accountID, id, api.Digest(grant.Key))
 		if err == nil {
 			grant.Installation, err = tx.installation(ctx, accountID, id)
 		}

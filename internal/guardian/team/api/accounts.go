@@ -68,7 +68,12 @@ type Installation struct {
 	Created    time.Time `json:"created"`
 	LastReport time.Time `json:"last_report,omitzero"`
 	KeyExpires time.Time `json:"key_expires,omitzero"`
-	Revoked    bool      `json:"revoked"`
+	Revoked    bool      `json:"revoked"` // or expired
+}
+
+// Expired reports whether the key's time has run out.
+func (i Installation) Expired() bool {
+	return i.Revoked && !i.KeyExpires.IsZero() && i.KeyExpires.Before(time.Now())
 }
 
 // NewInstallation names a repository.
