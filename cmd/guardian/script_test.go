@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"guardrails/internal/gendocs"
 	"guardrails/internal/safefile"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -24,7 +25,9 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 
 func runScripts(t *testing.T, dir string, variables ...string) {
-	testscript.Run(t, scriptParams(dir, variables...))
+	params := scriptParams(dir, variables...)
+	params.Cmds = gendocs.WithExamples(t, params.Cmds)
+	testscript.Run(t, params)
 }
 
 func scriptParams(dir string, variables ...string) testscript.Params {

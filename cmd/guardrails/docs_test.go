@@ -24,4 +24,17 @@ func TestGeneratedCommandReference(t *testing.T) {
 	parser, err := newParser()
 	require.NoError(t, err)
 	gendocs.Keep(t, "../../docs/commands.md", gendocs.Commands(parser))
+	gendocs.CheckMentions(t, parser)
+}
+
+func TestTheDocsConfigsLoad(t *testing.T) {
+	configs := 0
+	for _, block := range gendocs.Blocks(t) {
+		if block.Language == "yaml" && block.Page != "ci.md" {
+			configs++
+			_, err := config.Load(config.File{}, config.File{Path: block.Page, Data: []byte(block.Text)}, project.Catalog(), func(string) bool { return true })
+			require.NoError(t, err)
+		}
+	}
+	require.Positive(t, configs)
 }

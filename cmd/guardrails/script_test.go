@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
+	"guardrails/internal/gendocs"
 	"guardrails/internal/goanalysis"
 	"guardrails/internal/goformat"
 	"guardrails/internal/harden/mutate"
@@ -56,7 +57,7 @@ func runScripts(t *testing.T, dir, globalConfig string, extraEnv ...string) {
 	require.NoError(t, err)
 	t.Cleanup(proxy.Close)
 	testscript.Run(t, testscript.Params{
-		Dir: dir, Cmds: clientCommands(), RequireExplicitExec: true,
+		Dir: dir, Cmds: gendocs.WithExamples(t, clientCommands()), RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Vars = append(env.Vars, extraEnv...)

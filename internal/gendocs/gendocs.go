@@ -1,4 +1,4 @@
-// Package gendocs lets tests keep the generated parts of the docs current.
+// Package gendocs lets tests keep the docs true: their generated parts current, and their examples as the programs have them.
 package gendocs
 
 import (
