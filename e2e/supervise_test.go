@@ -138,6 +138,19 @@ func TestAClientThatIsKilledLeavesItsMessageUncertain(t *testing.T) {
 	}
 }
 
+func TestASupervisorThatIsKilledLeavesItsMessageUncertain(t *testing.T) {
+	w := newProtocolWorld(t)
+	s := w.supervise("claude")
+	var id string
+	s.until("exit 137", say("Never heard.").after(func() {
+		id = s.write("too late")
+		s.await(id, "submitted")
+		w.sh(fmt.Sprintf("supervisor=$(pgrep -P %d); kill -9 $supervisor $(pgrep -P $supervisor)", s.pid))
+	}))
+
+	assert.Equal(t, "uncertain", w.stateOf(id))
+}
+
 func TestASupervisedSessionWithThePluginIsOnePeer(t *testing.T) {
 	w := newSharedWorld(t)
 	s := w.supervise("claude", "--once", "--approve-guardian-tools", "--", "--permission-mode", "acceptEdits")

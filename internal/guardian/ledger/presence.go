@@ -17,6 +17,8 @@ const (
 	clearGrace = time.Minute
 	// silenceLimit ends a session whose process cannot be watched, unless it holds a claim.
 	silenceLimit = time.Hour
+	// revokedAfterlife is as long as Claude Code keeps a session that could be resumed.
+	revokedAfterlife = 30 * 24 * time.Hour
 )
 
 // Session is a client's session, as the hooks last saw it.
@@ -90,7 +92,11 @@ func (s *State) dropDeadSessions() (changed bool) {
 		}
 	}
 	s.Sessions = slices.DeleteFunc(s.Sessions, func(session *Session) bool {
-		return !session.Ended.IsZero() && s.Now.Sub(session.Ended) > afterlife && s.Now.Sub(session.Seen) > afterlife && len(s.claimsOf(session)) == 0
+		keep := afterlife
+		if session.Revoked {
+			keep = revokedAfterlife
+		}
+		return !session.Ended.IsZero() && s.Now.Sub(session.Ended) > keep && s.Now.Sub(session.Seen) > keep && len(s.claimsOf(session)) == 0
 	})
 	return changed
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/guardian/ledger"
+	"guardrails/internal/liveness"
 	"guardrails/internal/safefile"
 )
 
@@ -14,6 +16,18 @@ import (
 func Due(repo *gitrepo.Repo, session string) bool {
 	_, err := os.Stat(storeOf(repo).index(ledger.DefaultName(session), dueIndex))
 	return err == nil
+}
+
+// Unacknowledged gives the ids in a peer's inbox that nothing is going to push any more.
+func Unacknowledged(repo *gitrepo.Repo, peer string) (ids []string) {
+	s := storeOf(repo)
+	open, _ := os.ReadDir(s.index(peer, openIndex)) // there may be none
+	for _, entry := range open {
+		if _, err := os.Stat(filepath.Join(s.index(peer, dueIndex), entry.Name())); err != nil {
+			ids = append(ids, entryID(entry.Name()))
+		}
+	}
+	return ids
 }
 
 // Follow lets Due find the inbox of a session that /clear has given a new id.
@@ -76,6 +90,17 @@ func (p *Post) Conclude(ctx context.Context, outcome State, note string, taken .
 			return p.announce(m)
 		}
 		return nil
+	})
+}
+
+// Watch is Conclude for messages that a client has taken and has yet to show to its model. They are submitted
+// while the watcher lives to report their fate, and uncertain if it dies first.
+func (p *Post) Watch(ctx context.Context, watcher liveness.Process, taken ...*Message) error {
+	return p.revisit(ctx, taken, func(_, m *Message) error {
+		if m.State == Queued {
+			return nil
+		}
+		return p.moveWatched(m, Submitted, "it waits in its recipient's client for the model's next step", watcher)
 	})
 }
 

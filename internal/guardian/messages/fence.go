@@ -18,8 +18,11 @@ func Fenced(m *Message) string {
 	if m.Attempts > 1 || m.Attempts == 1 && m.State == Queued {
 		again = ` repeated="you may have seen this before"`
 	}
-	return fmt.Sprintf("<peer-message %s%s>\n%s\n</peer-message>", attributes(m), again, escape(m.Text, ""))
+	return fmt.Sprintf("<peer-message %s%s>\n%s\n</peer-message>", attributes(m), again, Escaped(m.Text))
 }
+
+// Escaped is a peer's text in a form that cannot pass for markup.
+func Escaped(text string) string { return escape(text, "") }
 
 // Announcement stands in for a message that is too long to be pushed.
 func Announcement(m *Message) string {

@@ -34,9 +34,13 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	l, err := ledger.Open(gitrepo.Find(os.Args[1]))
-	if next, _ := strconv.Atoi(os.Args[2]); err == nil && role == "reader" {
+	switch next, _ := strconv.Atoi(os.Args[2]); {
+	case err != nil:
+	case role == "reader":
 		err = readForEver(Open(l))
-	} else if err == nil {
+	case role == "deliverer":
+		err = deliverAll(Open(l))
+	default:
 		err = sendFrom(Open(l), role, next)
 	}
 	if err != nil {
@@ -69,6 +73,28 @@ func readForEver(post *Post) error {
 				return err
 			}
 			fmt.Println("acknowledged", m.ID)
+		}
+	}
+}
+
+// deliverAll does as a hook does, with standard output for the client.
+func deliverAll(post *Post) error {
+	for ctx := context.Background(); ; {
+		room := 3
+		taken, _, err := post.Take(ctx, ledger.DefaultName("bob"), func(*Message) Choice {
+			if room--; room < 0 {
+				return Leave
+			}
+			return Push
+		})
+		if len(taken) == 0 || err != nil {
+			return err
+		}
+		for _, m := range taken {
+			fmt.Println(m.ID)
+		}
+		if err := post.Conclude(ctx, Submitted, "", taken...); err != nil {
+			return err
 		}
 	}
 }
@@ -148,4 +174,37 @@ func TestKilledSendersAndReadersLoseNothingAndKeepTheOrder(t *testing.T) {
 	assert.Empty(t, box.Unreadable)
 	assert.Greater(t, kills.Load(), int64(senders))
 	assert.NotEmpty(t, acknowledged)
+}
+
+func TestKilledDeliverersPushNothingTwiceAndLeaveTrueStates(t *testing.T) {
+	o := newOffice(t)
+	bob, _ := o.session("bob")
+	place := map[string]int{}
+	for i := range 1000 {
+		place[o.write(thePerson, "bob", "x").ID] = i
+	}
+
+	pushed, last, kills := map[string]bool{}, -1, 0
+	onLine := func(id string) {
+		assert.Greater(t, place[id], last, "repeated or out of order")
+		pushed[id], last = true, place[id]
+	}
+	for random := rand.New(rand.NewPCG(0, 3)); o.runUntilKilled("deliverer", 0, random, onLine); {
+		kills++
+	}
+
+	box, err := o.Inbox(t.Context(), bob, 0)
+	require.NoError(t, err)
+	require.Len(t, box.Messages, len(place))
+	uncertain := 0
+	for _, m := range box.Messages {
+		if m.State == Uncertain {
+			uncertain++
+		} else {
+			assert.Equal(t, []any{Submitted, true}, []any{m.State, pushed[m.ID]})
+		}
+	}
+	t.Logf("%d kills left %d messages uncertain", kills, uncertain)
+	assert.LessOrEqual(t, uncertain, 3*kills)
+	assert.Positive(t, kills)
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"guardrails/internal/liveness"
 	"guardrails/internal/safefile"
 )
 
@@ -81,6 +82,8 @@ type Message struct {
 	Attempts int `json:"attempts,omitempty"`
 	// Announced is set once the recipient knows that a queued message is in its inbox, so nothing pushes it.
 	Announced bool `json:"announced,omitempty"`
+	// Watcher is the supervisor that waits for the client to show a submitted message to the model.
+	Watcher liveness.Process `json:"watcher,omitzero"`
 }
 
 func (m *Message) isDue() bool { return m.State == Queued && !m.Announced }

@@ -12,6 +12,7 @@ import (
 	"guardrails/internal/console"
 	"guardrails/internal/feedback"
 	"guardrails/internal/guardian/ledger"
+	"guardrails/internal/liveness"
 	"guardrails/internal/safefile"
 )
 
@@ -27,7 +28,11 @@ func Open(l *ledger.Ledger) *Post { return &Post{l, storeOf(l.Repo)} }
 func (p *Post) now() time.Time { return p.Ledger.Now().UTC().Truncate(time.Millisecond) }
 
 func (p *Post) move(m *Message, state State, note string) error {
-	m.State, m.Note, m.Changed, m.Announced = state, note, p.now(), false
+	return p.moveWatched(m, state, note, liveness.Process{})
+}
+
+func (p *Post) moveWatched(m *Message, state State, note string, watcher liveness.Process) error {
+	m.State, m.Note, m.Changed, m.Announced, m.Watcher = state, note, p.now(), false, watcher
 	return p.store.save(m)
 }
 
@@ -119,6 +124,9 @@ func (p *Post) Inbox(ctx context.Context, caller ledger.Caller, limit int) (Inbo
 	inbox.More, inbox.Unreadable, err = p.store.walk(me.ID, openIndex, unlocked == nil, func(m *Message) bool {
 		fits := limit <= 0 || len(inbox.Messages) < limit
 		if fits {
+			if m.isOrphaned() { // whoever next settles it stores this
+				m.State, m.Note = Uncertain, orphanedNote
+			}
 			inbox.Messages = append(inbox.Messages, m)
 		}
 		return fits

@@ -2,11 +2,14 @@ package messages
 
 import (
 	"os"
+	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"guardrails/internal/guardian/ledger"
+	"guardrails/internal/liveness"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -67,6 +70,31 @@ func TestAnUncertainDeliveryWaitsForAPerson(t *testing.T) {
 	require.Len(t, o.take(bobID, Push), 1)
 	require.NoError(t, o.Conclude(ctx, Submitted, "", first...))
 	assert.Equal(t, Uncertain, o.now(m).State, "the first attempt says nothing of the second")
+}
+
+func TestAMessageThatItsWatcherNeverSawShownIsUncertain(t *testing.T) {
+	o, ctx := newOffice(t), t.Context()
+	bob, bobID := o.session("bob")
+	supervisor := exec.CommandContext(ctx, "sleep", "600")
+	require.NoError(t, supervisor.Start())
+	shown, waiting, retried := o.write(thePerson, "bob", "shown"), o.write(thePerson, "bob", "waiting"), o.write(thePerson, "bob", "retried")
+	taken := o.take(bobID, Push)
+	require.NoError(t, o.Watch(ctx, liveness.Parse(strconv.Itoa(supervisor.Process.Pid)), taken...))
+	require.NoError(t, o.Conclude(ctx, Submitted, "", taken[0]))
+	assert.Equal(t, Submitted, o.now(waiting).State)
+
+	require.NoError(t, supervisor.Process.Kill())
+	require.Error(t, supervisor.Wait())
+
+	box, err := o.Inbox(ctx, bob, 0)
+	require.NoError(t, err)
+	assert.Equal(t, []State{Submitted, Uncertain}, []State{box.Messages[0].State, box.Messages[1].State})
+	assert.Equal(t, []State{Submitted, Uncertain}, []State{o.now(shown).State, o.now(waiting).State})
+	assert.False(t, Due(o.Ledger.Repo, "bob"))
+	_, err = o.Retry(ctx, thePerson, retried.ID)
+	require.NoError(t, err)
+	assert.Equal(t, Queued, o.now(retried).State)
+	assert.Equal(t, []string{shown.ID, waiting.ID}, Unacknowledged(o.Ledger.Repo, bobID))
 }
 
 func TestAnAnnouncedMessageStaysQueued(t *testing.T) {
@@ -184,7 +212,8 @@ func TestRevocationIsFinal(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, discarded)
 	}
-	o.session("bob") // its hooks go on
+	*o.ahead = 7 * day
+	o.session("bob") // it is resumed
 
 	assert.Equal(t, []any{Discarded, "its recipient was revoked while it was queued"}, []any{o.now(m).State, o.now(m).Note})
 	assert.Len(t, o.texts(ana), 1)

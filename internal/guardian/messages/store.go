@@ -63,6 +63,11 @@ func (s store) load(id string) (*Message, error) {
 
 func entryName(m *Message) string { return fmt.Sprintf("%016d.%s", m.Order, m.ID) }
 
+func entryID(name string) string {
+	_, id, _ := strings.Cut(name, ".")
+	return id
+}
+
 func listedIn(m *Message, index string) bool {
 	if index == dueIndex {
 		return m.isDue()
@@ -157,8 +162,7 @@ func (s store) walk(peer, index string, tidy bool, visit func(*Message) bool) (l
 		_ = os.Remove(dir) // or else the next reader does
 	}
 	for i, entry := range entries {
-		_, id, _ := strings.Cut(entry.Name(), ".")
-		m, err := s.load(id)
+		m, err := s.load(entryID(entry.Name()))
 		if err != nil {
 			unreadable = append(unreadable, err.Error())
 		}

@@ -18,7 +18,8 @@ const (
 	// day is how long the ledger remembers a session that has ended.
 	day = 24 * time.Hour
 
-	revokedNote = "its recipient was revoked"
+	revokedNote  = "its recipient was revoked"
+	orphanedNote = "its recipient's supervisor was killed before the client had shown it to the model"
 	// EndedNote is why the inbox of a session that cannot be resumed is discarded.
 	EndedNote = "its recipient's session has ended"
 )
@@ -53,17 +54,26 @@ func doom(s *ledger.State, m *Message) string {
 	return ""
 }
 
+// isOrphaned reports whether the one process that could learn if the model saw a message is gone.
+func (m *Message) isOrphaned() bool {
+	alive, known := m.Watcher.Alive()
+	return known && !alive
+}
+
 // settle needs the lock.
 func (p *Post) settle(s *ledger.State, m *Message) error {
 	if why := doom(s, m); why != "" {
 		return p.discard(m, why)
+	}
+	if m.isOrphaned() {
+		return p.move(m, Uncertain, orphanedNote)
 	}
 	return nil
 }
 
 // current brings a message that was read without the lock up to date with its recipient's fate.
 func (p *Post) current(ctx context.Context, s *ledger.State, m *Message) (_ *Message, err error) {
-	if doom(s, m) != "" {
+	if doom(s, m) != "" || m.isOrphaned() {
 		err = p.store.locked(ctx, func() error {
 			fresh, err := p.store.load(m.ID)
 			m = cmp.Or(fresh, m)
@@ -71,7 +81,7 @@ func (p *Post) current(ctx context.Context, s *ledger.State, m *Message) (_ *Mes
 		})
 	}
 	if session := s.SessionByKey(m.To.ID); m.State.Open() && !m.To.IsPerson() && (session == nil || !session.Ended.IsZero()) {
-		m.Note = EndedNote + ", so it waits for a day in case that is resumed"
+		m.Note = strings.TrimPrefix(m.Note+"; ", "; ") + EndedNote + ", so it waits for a day in case that is resumed"
 	}
 	return m, err
 }

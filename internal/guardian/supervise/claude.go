@@ -80,6 +80,7 @@ func (c *claude) read(line []byte) error {
 		case "queued":
 			return c.accepted(event.Command)
 		case "started":
+			c.busy = c.busy || c.unseen[event.Command] != nil
 			return c.shown(event.Command)
 		}
 		return c.dropped(event.Command, "its recipient's client reported it "+event.State+" without showing it to the model")

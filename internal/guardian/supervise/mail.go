@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ type mail struct {
 	// unseen are the pushes that are not yet part of the conversation, by ref.
 	unseen   map[string][]*messages.Message
 	holdTill time.Time
+	// lastStir is when the client was last busy, or was last pushed something.
+	lastStir time.Time
 	wakes    int
 	asleep   bool
 }
@@ -52,10 +55,22 @@ func (s *supervisor) deliver() error {
 			s.unseen = map[string][]*messages.Message{}
 		}
 		ref := uuid.NewString()
-		s.unseen[ref], s.holdTill = taken, time.Now().Add(replyPatience)
+		s.unseen[ref], s.lastStir, s.holdTill = taken, time.Now(), time.Now().Add(replyPatience)
 		s.driver.push(ref, strings.Join(texts[:1+len(taken)], "\n\n"))
 	}
 	return err
+}
+
+// checkUnseen gives up on what an idle client sits on, as one does that is too old to understand a push.
+func (s *supervisor) checkUnseen() error {
+	if s.busy {
+		s.lastStir = time.Now()
+	}
+	if len(s.unseen) == 0 || time.Since(s.lastStir) < s.idlePatience {
+		return nil
+	}
+	s.holdTill = time.Time{}
+	return s.dropAll("its recipient's client is idle, and has not said that it showed it to the model")
 }
 
 // mayWake counts the turns that agents start, and a person's message starts the count again.
@@ -92,17 +107,21 @@ func (s *supervisor) accepted(ref string) error {
 	if taken == nil {
 		return nil
 	}
-	s.holdTill, s.busy = time.Time{}, true
-	return s.post.Conclude(s.ctx, messages.Submitted, "", taken...)
+	s.holdTill = time.Time{}
+	return s.post.Watch(s.ctx, s.self, taken...)
 }
 
 func (s *supervisor) shown(ref string) error {
-	err := s.accepted(ref)
-	for _, m := range s.unseen[ref] {
-		s.notice("%s from %s is submitted", m.ID, m.From)
+	taken := s.unseen[ref]
+	if taken == nil {
+		return nil
 	}
 	delete(s.unseen, ref)
-	return err
+	s.holdTill = time.Time{}
+	for _, m := range taken {
+		s.notice("%s from %s is submitted", m.ID, m.From)
+	}
+	return s.post.Conclude(s.ctx, messages.Submitted, "", taken...)
 }
 
 // refused queues again what the client has surely not taken.
@@ -112,6 +131,13 @@ func (s *supervisor) refused(ref, why string) error {
 
 func (s *supervisor) dropped(ref, why string) error { return s.giveUp(ref, messages.Uncertain, why) }
 
+func (s *supervisor) dropAll(why string) (err error) {
+	for ref := range s.unseen {
+		err = errors.Join(err, s.dropped(ref, why))
+	}
+	return err
+}
+
 func (s *supervisor) giveUp(ref string, state messages.State, why string) error {
 	taken := s.unseen[ref]
 	if taken == nil {
@@ -119,7 +145,7 @@ func (s *supervisor) giveUp(ref string, state messages.State, why string) error 
 	}
 	delete(s.unseen, ref)
 	for _, m := range taken {
-		s.notice("%s from %s was not delivered: %s", m.ID, m.From, why)
+		s.notice("%s from %s is %s: %s", m.ID, m.From, state, why)
 	}
 	return s.post.Conclude(s.ctx, state, why, taken...)
 }

@@ -2,6 +2,7 @@
 package supervise
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type Options struct {
 	MaxWakes int
 	// Stdout gets the session's id and then the agent's words, and Stderr what happens.
 	Stdout, Stderr io.Writer
+
+	idlePatience time.Duration // for tests
 }
 
 // driver speaks one client's protocol. It reports what it reads by calling the supervisor.
@@ -50,6 +53,8 @@ const (
 	ledgerEvery = 5 * mailEvery
 	// startPatience is how long a client may take to name its session.
 	startPatience = 2 * time.Minute
+	// idlePatience is how long a client with nothing to do may take to show a push to the model.
+	idlePatience = 30 * time.Second
 )
 
 var errDone = errors.New("done")
@@ -62,6 +67,7 @@ type supervisor struct {
 	driver  driver
 	server  mcp.Command
 
+	self  liveness.Process
 	agent ledger.Agent
 	peer  string // empty until the client has named its session
 	busy  bool
@@ -81,6 +87,7 @@ func Run(ctx context.Context, post *messages.Post, options Options) (err error) 
 	}
 	// What is recorded on the way out must not be cut short by the signal that led there.
 	s := &supervisor{Options: options, ctx: context.WithoutCancel(ctx), post: post, server: config.Servers[mcp.ServerName], busy: true}
+	s.self, s.idlePatience = liveness.Parse(strconv.Itoa(os.Getpid())), cmp.Or(options.idlePatience, idlePatience)
 	if s.driver = newClaude(s); options.Provider == events.Codex {
 		s.driver = &codex{supervisor: s}
 	}
@@ -109,7 +116,9 @@ func (s *supervisor) watch(ctx context.Context) (err error) {
 			}
 			err = s.driver.read(line)
 		case <-mailTicks:
-			err = s.deliver()
+			if err = s.checkUnseen(); err == nil {
+				err = s.deliver()
+			}
 		case <-ledgerTicks:
 			err = s.checkLedger()
 		case <-tooLate:
@@ -144,7 +153,7 @@ func (s *supervisor) named(session string, process liveness.Process) error {
 }
 
 func (s *supervisor) register() (*ledger.Session, error) {
-	return s.post.Ledger.Supervise(s.ctx, s.agent, liveness.Parse(strconv.Itoa(os.Getpid())))
+	return s.post.Ledger.Supervise(s.ctx, s.agent, s.self)
 }
 
 func (s *supervisor) checkLedger() (err error) {
@@ -196,9 +205,5 @@ func (s *supervisor) end() error {
 	if s.peer == "" {
 		return nil
 	}
-	var failures []error
-	for ref := range s.unseen {
-		failures = append(failures, s.dropped(ref, "its recipient's client ended before the model was shown it"))
-	}
-	return errors.Join(append(failures, s.post.Ledger.Leave(s.ctx, s.agent, false))...)
+	return errors.Join(s.dropAll("its recipient's client ended before the model was shown it"), s.post.Ledger.Leave(s.ctx, s.agent, false))
 }

@@ -219,6 +219,19 @@ func TestCodexIsServedUntilItIsRevoked(t *testing.T) {
 	assert.Regexp(t, `(?s)declined.*`+short+`.* is submitted.*was revoked`, s.stderr.String())
 }
 
+func TestWhatAnIdleClientNeverShowsIsUncertain(t *testing.T) {
+	s := run(t, Options{Provider: events.Codex, Once: true, idlePatience: time.Nanosecond})
+	s.startCodex("thread/start")
+	id := s.send(ledger.Caller{}, "not understood")
+	s.say(`{"id":%q,"result":{}}`, s.hear(`^\{"id":"(.*?)"`))
+	s.await(id, messages.Submitted)
+	s.say(`{"method":"turn/completed","params":{"threadId":"T","turn":{"status":"completed"}}}`)
+
+	require.NoError(t, <-s.ended)
+	s.await(id, messages.Uncertain)
+	assert.Contains(t, s.stderr.String(), "is idle, and has not said")
+}
+
 func TestAFailedTaskIsAnError(t *testing.T) {
 	s := run(t, Options{Provider: events.Codex})
 	s.startCodex("thread/start")
