@@ -125,6 +125,21 @@ func TestMessagesReachAnOrdinarySessionAtEveryKindOfEvent(t *testing.T) {
 	assert.Contains(t, shown, "a peer's message waits")
 }
 
+func TestAMessageThatTheClientDropsIsPointedToAtTheNextPrompt(t *testing.T) {
+	w := newSharedWorld(t)
+	w.save(".claude/settings.local.json", `{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"! grep -q Refused || exit 2"}]}]}}`)
+	s := w.claude()
+	s.prompt("Begin.", say("Begun."))
+	w.guardian("messages", "send", "--to", w.peers()[0].ID, "with the refused prompt")
+	s.prompt("Refused by another hook.")
+	next := say("Noted.")
+
+	s.prompt("Go on.", next)
+
+	assert.NotContains(t, next.sent, "with the refused prompt")
+	assert.Contains(t, next.sent, "1 earlier message that you have not acknowledged")
+}
+
 func TestAFirstBuildMayOutlastTheClientsPatienceWithAServer(t *testing.T) {
 	w := newSharedWorld(t)
 	require.NoError(t, os.Rename(w.plugin+"/dist/guardian", w.home+"/built"))

@@ -89,7 +89,7 @@ func (h *hook) prompt(ctx context.Context) (events.Decision, error) {
 			h.update(ctx, func(session *state.Session) { session.Paused = pause })
 	}
 	h.endTurn(ctx, h.inBackground) // the last one may have been interrupted
-	return events.Decision{Reason: h.newHandoffs(ctx)}, errors.Join(
+	return events.Decision{Reason: h.news(ctx)}, errors.Join(
 		h.closeCalls(ctx, h.unreturned),
 		h.update(ctx, func(session *state.Session) {
 			agent := session.Agent("")

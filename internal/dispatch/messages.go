@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"guardrails/internal/events"
+	"guardrails/internal/feedback"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/guardian/messages"
+	"guardrails/internal/state"
 )
 
 const (
@@ -102,6 +104,26 @@ func (h *hook) addMessages(ctx context.Context, decision *events.Decision) *deli
 		decision.Action = events.Block
 	}
 	return &delivery{post, taken}
+}
+
+// inboxReminder names the messages that an earlier event carried and the agent has not acknowledged. A client drops a
+// hook's answer when another hook refuses the prompt, and a /clear or a compaction forgets it. No text is sent again.
+func (h *hook) inboxReminder(ctx context.Context, repo *gitrepo.Repo, s *ledger.State, me ledger.Actor, again bool) string {
+	if me.Sub != "" || !again && s.SessionByKey(me.Session).Supervisor.ID != 0 { // a supervisor's push is a prompt
+		return ""
+	}
+	ids := messages.Unacknowledged(repo, me.Session)
+	if len(ids) == 0 {
+		return ""
+	}
+	_ = h.update(ctx, func(session *state.Session) { // a failure here is met again, and told, by the caller
+		again = session.FirstTime("unacknowledged "+ids[len(ids)-1]) || again
+	})
+	if !again {
+		return ""
+	}
+	return fmt.Sprintf("Your inbox has %s that you have not acknowledged. To read: guardian messages inbox. Then: guardian messages ack ID",
+		feedback.Count(len(ids), "earlier message"))
 }
 
 // vouchForCall tells guardian's MCP server which session and subagent make a call, and in which worktree.

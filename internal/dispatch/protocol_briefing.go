@@ -47,18 +47,18 @@ func (h *hook) arrive(ctx context.Context, p *project.Project) string {
 		bin := filepath.Dir(launcher)
 		p.Tools().WarmUp("guardian", toolmgr.Command{Path: filepath.Join(bin, "guardian"), Args: []string{"--version"}, Dir: bin})
 	}
-	return briefing(l, arrival, h.handoffsToTell(ctx, arrival.State, arrival.Me, true))
+	return joinTexts(briefing(l, arrival, h.handoffsToTell(ctx, arrival.State, arrival.Me, true)), h.inboxReminder(ctx, p.Repo, arrival.State, arrival.Me, true))
 }
 
 const handoffsTitle = "Handoffs to you, which guardian handoff accept ID takes"
 
-// newHandoffs tells a session at its next prompt of what has been handed to it since it started.
-func (h *hook) newHandoffs(ctx context.Context) string {
+// news tells a session at its next prompt of what has been handed to it since it started, and of messages that it has left open.
+func (h *hook) news(ctx context.Context) string {
 	visit := h.visitor.At(ctx, h.project(h.event.Dir).Repo)
 	if visit == nil {
 		return ""
 	}
-	return withSection("", handoffsTitle, h.handoffsToTell(ctx, visit.Read(ctx), visit.Me, false))
+	return joinTexts(withSection("", handoffsTitle, h.handoffsToTell(ctx, visit.Read(ctx), visit.Me, false)), h.inboxReminder(ctx, visit.Repo, visit.State, visit.Me, false))
 }
 
 func (h *hook) handoffsToTell(ctx context.Context, s *ledger.State, me ledger.Actor, again bool) (lines []string) {
