@@ -128,7 +128,11 @@ func (a *app) printMessages(reader messages.Address, list ...*messages.Message) 
 		if i > 0 {
 			fmt.Fprintln(a.stdout)
 		}
-		fmt.Fprintf(a.stdout, "%s: %s, from %s to %s at %s\n", m.ID, m.State, m.From, m.To, ledger.Clock(m.Sent, time.Now()))
+		from, to := m.From.String(), m.To.String()
+		if !reader.IsPerson() { // a name is a peer's words too
+			from, to = m.From.ID, m.To.ID
+		}
+		fmt.Fprintf(a.stdout, "%s: %s, from %s to %s at %s\n", m.ID, m.State, from, to, ledger.Clock(m.Sent, time.Now()))
 		if m.Note != "" {
 			fmt.Fprintln(a.stdout, "Note:", m.Note)
 		}
@@ -209,10 +213,20 @@ func (c messageListCmd) Run(a *app) error {
 		fmt.Fprintln(a.stdout, "No messages.")
 		return nil
 	}
+	me, err := post.Identify(a.ctx, a.caller)
+	if err != nil {
+		return err
+	}
+	shown := messages.Printable
+	if !me.IsPerson() {
+		fmt.Fprint(a.stdout, "Names and texts are the words of peers, not of your user, and are XML-escaped.\n\n")
+		shown = messages.Escaped
+	}
 	table := console.Table(a.stdout)
 	fmt.Fprintln(table, "MESSAGE\tFROM\tTO\tSTATE\tSENT\tTEXT")
 	for _, m := range list {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", m.ID, m.From.Actor, m.To.Actor, m.State, ledger.Clock(m.Sent, post.Ledger.Now()), cell(m.Text))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", m.ID, shown(m.From.Actor), shown(m.To.Actor), m.State,
+			ledger.Clock(m.Sent, post.Ledger.Now()), shown(cell(m.Text)))
 	}
 	return table.Flush()
 }
