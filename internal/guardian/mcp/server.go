@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"guardrails/internal/console"
 	"guardrails/internal/gitrepo"
-	"guardrails/internal/guardian/index"
 	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/guardian/messages"
 	"guardrails/internal/liveness"
@@ -33,13 +33,13 @@ type Server struct {
 	ClaudeSession string
 
 	ownSession string
-	index      *index.Index
+	indexes    *sync.Map // of *index.Index, by worktree
 }
 
 // Serve runs until the client closes its end, or the context is done. If the launcher has answered the
 // handshake during a build, begun holds the client's initialize request on one line, and then the requests still open.
 func (s *Server) Serve(ctx context.Context, begun, in io.Reader, out io.Writer) error {
-	s.ownSession, s.index = "mcp-"+rand.Text(), index.New(s.Repo, "")
+	s.ownSession, s.indexes = "mcp-"+rand.Text(), new(sync.Map)
 	defer s.leave()
 	server := sdk.NewServer(&sdk.Implementation{Name: ServerName, Version: console.Version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},

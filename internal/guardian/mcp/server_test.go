@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -189,6 +190,29 @@ func TestTheServerIsTheSessionThatTheHooksKnow(t *testing.T) {
 	assert.Len(t, state.Sessions, 1)
 	assert.Equal(t, []string{before.Me.Session, "helper"}, []string{state.Claim(id).Session, state.Claim(id).Live.Sub})
 	assert.FileExists(t, side+"/claims/"+id+".md")
+}
+
+func TestWhatASubagentReadsIsStillPushedToItsParent(t *testing.T) {
+	l := newRepo(t)
+	c := connect(t, "codex-mcp-client", Server{Repo: l.Repo})
+	c.meta = sdk.Meta{"sessionId": "one", "threadId": "its subagent"}
+	_, err := messages.Open(l).Send(t.Context(), ledger.Caller{}, messages.Draft{To: idIn(c.ok("peers", nil)), Text: "hello"})
+	require.NoError(t, err)
+
+	assert.Contains(t, c.ok("inbox", nil), "hello")
+	assert.True(t, messages.Due(l.Repo, "one"))
+	c.meta["threadId"] = "one"
+	assert.Contains(t, c.ok("inbox", nil), "hello")
+	assert.False(t, messages.Due(l.Repo, "one"))
+}
+
+func TestPeersCountsWhatItLeavesOut(t *testing.T) {
+	l := newRepo(t)
+	for i := range 22 {
+		_, err := l.Claim(t.Context(), ledger.Caller{Name: "eve"}, ledger.Request{Scope: []string{fmt.Sprint("file", i)}, Minutes: 5})
+		require.NoError(t, err)
+	}
+	assert.Contains(t, connect(t, "any", Server{Repo: l.Repo}).ok("peers", nil), "and 2 more, which guardian claim list shows")
 }
 
 func TestWithoutHooksTheClientsOwnIDIsUsed(t *testing.T) {

@@ -51,7 +51,16 @@ func peers(c call, _ struct{}) (any, error) {
 		Mode        string          `json:"mode"`
 		Board       string          `json:"board"`
 		Note        string          `json:"note"`
-	}{me, others, absent, handoffs, unreadable, string(o.Mode), feedback.Clip(o.Board, 3000), othersWords}, nil
+	}{me, others, first(absent, "claim list"), first(handoffs, "handoff list"), first(unreadable, "audit"), string(o.Mode), feedback.Clip(o.Board, 3000), othersWords}, nil
+}
+
+// first keeps a list from filling the model's context, and names the command that shows it all.
+func first(items []string, command string) []string {
+	const most = 20
+	if len(items) <= most {
+		return items
+	}
+	return append(items[:most], fmt.Sprintf("and %d more, which guardian %s shows", len(items)-most, command))
 }
 
 type sendInput struct {
@@ -117,7 +126,10 @@ func inbox(c call, in inboxInput) (any, error) {
 		return nil, err
 	}
 	shown, texts := render(box)
-	// Hooks need not push what the agent has just been shown.
+	// Hooks need not push what the agent has just been shown. What a subagent reads, its parent has not seen.
+	if c.caller.Sub != "" {
+		shown = nil
+	}
 	return strings.Join(append(parts, texts...), "\n\n"), c.post.MarkAnnounced(c.ctx, shown...)
 }
 

@@ -21,13 +21,15 @@ type searchInput struct {
 
 // search uses the embedding model if it is at hand, and never downloads it.
 func (s *Server) search(c call, in searchInput) (any, error) {
+	kept, _ := s.indexes.LoadOrStore(c.ledger.Repo.Root, index.New(c.ledger.Repo, ""))
+	pages := kept.(*index.Index)
 	var text strings.Builder
 	limit, report := cmp.Or(in.Limit, 5), index.Reporter{Note: func(note string) { fmt.Fprintln(&text, "Note:", note) }}
 	if in.Brief {
-		b, err := brief.Make(c.ctx, c.ledger, s.index, brief.Request{Task: in.Query, Limit: limit, MaxTokens: cmp.Or(in.MaxTokens, 2000)}, report)
+		b, err := brief.Make(c.ctx, c.ledger, pages, brief.Request{Task: in.Query, Limit: limit, MaxTokens: cmp.Or(in.MaxTokens, 2000)}, report)
 		return text.String() + b.Markdown, err
 	}
-	results, err := s.index.Search(c.ctx, index.Query{Text: in.Query, Limit: limit}, report)
+	results, err := pages.Search(c.ctx, index.Query{Text: in.Query, Limit: limit}, report)
 	for _, hit := range results.Hits {
 		fmt.Fprint(&text, hit)
 	}
