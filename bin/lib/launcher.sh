@@ -93,14 +93,29 @@ run_with_notice() {
 	exit 0
 }
 
-case $program:$#:${1-}:${3-} in
-guardian:1:mcp: | guardian:3:--root:mcp)
+# serves_mcp holds for the command mcp with no other flags than the global ones, wherever they stand.
+serves_mcp() {
+	words=''
+	while [ $# -gt 0 ]; do
+		case $1 in
+		--root | --actor)
+			[ $# -gt 1 ] || return
+			shift
+			;;
+		--root=* | --actor=*) ;;
+		*) words=$words/$1 ;;
+		esac
+		shift
+	done
+	[ "$words" = /mcp ]
+}
+
+if [ "$program" = guardian ] && serves_mcp "$@"; then
 	# shellcheck source=bin/lib/mcp.sh
 	. "$bin/lib/mcp.sh"
 	serve_until_built "$@"
 	exec "$binary" "$@"
-	;;
-esac
+fi
 
 # What a session runs by itself never looks for newer sources, so its rules hold until it ends.
 case ${1-}:$event in

@@ -50,6 +50,16 @@ func TestTheHandshakeIsAnsweredWithoutABuild(t *testing.T) {
 	assert.Zero(t, p.builds())
 }
 
+func TestGlobalFlagsDoNotMakeTheHandshakeWait(t *testing.T) {
+	p := serverPlugin(t)
+	for _, args := range []string{"--actor ana mcp", "mcp --root=. --actor ana"} {
+		assert.Contains(t, p.run(initialize+"\n", strings.Fields(args)...).stdout, `"unbuilt"`, args)
+	}
+	for _, args := range []string{"mcp --config", "claim mcp", "--actor mcp", "mcp --root"} {
+		assert.NotContains(t, p.run(initialize+"\n", strings.Fields(args)...).stdout, `"unbuilt"`, args)
+	}
+}
+
 func TestTheFirstToolCallWaitsForTheBuild(t *testing.T) {
 	p := serverPlugin(t)
 	out := p.run(handshake+toolCall+"\nlater\n", "mcp")
