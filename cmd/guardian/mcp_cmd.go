@@ -26,6 +26,10 @@ func (c mcpCmd) Run(a *app) error {
 		if err != nil {
 			return err
 		}
+		if command := config.Servers[mcp.ServerName]; a.caller.Name != "" {
+			command.Args = append([]string{"--actor", a.caller.Name}, command.Args...)
+			config.Servers[mcp.ServerName] = command
+		}
 		return console.JSON(a.stdout, config)
 	}
 	var begun io.Reader

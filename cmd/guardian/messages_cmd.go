@@ -59,7 +59,7 @@ type sendCmd struct {
 	To   string   `required:"" placeholder:"ID" help:"The recipient's id or actor name. person is this worktree's terminal."`
 	Key  string   `placeholder:"TEXT" help:"Makes the command safe to repeat: a second send with this key sends nothing."`
 	JSON bool     `help:"Print the message as JSON."`
-	Text []string `arg:"" optional:"" help:"At most 16 KiB of UTF-8. The default is standard input."`
+	Text []string `arg:"" optional:"" help:"At most 16 KiB of UTF-8. The default is standard input. Put -- before a text that starts with a hyphen."`
 }
 
 func (c sendCmd) Run(a *app) error {
@@ -99,6 +99,9 @@ func (c inboxCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if c.Limit < 0 {
+		return errors.New("the limit must be at least 1")
+	}
 	box, err := post.Inbox(a.ctx, a.caller, c.Limit)
 	switch {
 	case err != nil:
@@ -109,6 +112,9 @@ func (c inboxCmd) Run(a *app) error {
 		fmt.Fprintf(a.stdout, "No messages for %s.\n", box.Owner)
 	default:
 		a.printMessages(box.Owner, box.Messages...)
+	}
+	if namesake, err := post.Find(a.ctx, box.Owner.Actor); err == nil && box.Owner.IsPerson() && !namesake.IsPerson() {
+		fmt.Fprintf(a.stderr, "this is a terminal's inbox; the session %s has its own, which guardian messages list shows\n", namesake.Address)
 	}
 	if box.More > 0 {
 		fmt.Fprintln(a.stderr, "and", feedback.Count(box.More, "more message"))

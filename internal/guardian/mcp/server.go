@@ -67,10 +67,10 @@ func (s *Server) Serve(ctx context.Context, begun, in io.Reader, out io.Writer) 
 	case err = <-ended:
 	case <-ctx.Done(): // clients end their servers with a signal
 	}
-	if errors.Is(err, io.EOF) {
+	if err == nil || errors.Is(err, io.EOF) {
 		return nil
 	}
-	return err
+	return fmt.Errorf("the MCP connection failed: %w\nhint: this command is for a client to start; guardian mcp --config shows how", err)
 }
 
 type unclosed struct{ io.Writer }

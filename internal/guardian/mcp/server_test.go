@@ -227,6 +227,14 @@ func TestWithoutHooksTheClientsOwnIDIsUsed(t *testing.T) {
 	assert.NotContains(t, []string{ledger.DefaultName("one"), ledger.DefaultName("two")}, idIn(other.ok("peers", nil)))
 }
 
+func TestInputThatIsNotUTF8OrNotMCPIsAnError(t *testing.T) {
+	server := Server{Repo: newRepo(t).Repo}
+	result, err := connect(t, "any", server).CallTool(t.Context(), &sdk.CallToolParams{Name: "send", Arguments: json.RawMessage("{\"to\":\"person\",\"text\":\"caf\xe9\"}")})
+	require.NoError(t, err)
+	assert.Equal(t, "the arguments are not UTF-8", result.Content[0].(*sdk.TextContent).Text)
+	require.ErrorContains(t, server.Serve(t.Context(), nil, strings.NewReader("hello\n"), io.Discard), "is for a client to start")
+}
+
 func TestItTakesOverAHandshakeThatTheLauncherAnswered(t *testing.T) {
 	const begun = `{"id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","clientInfo":{"name":"early"}}}
 {"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"peers"}}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"unicode/utf8"
 
 	"guardrails/internal/secrets"
 
@@ -33,6 +34,9 @@ func addTool[In any](s *Server, server *sdk.Server, name string, readOnly bool, 
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly, DestructiveHint: new(false), OpenWorldHint: new(false)},
 	}
 	sdk.AddTool(server, tool, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		if !utf8.Valid(request.Params.Arguments) { // decoding has replaced such bytes without a word
+			return nil, nil, errors.New("the arguments are not UTF-8")
+		}
 		var result any
 		c, err := s.begin(ctx, clientOf(request), request.Params.Meta)
 		if err == nil {

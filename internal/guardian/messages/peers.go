@@ -51,8 +51,12 @@ type HeldClaim struct {
 
 func sessionPeer(session *ledger.Session) Peer {
 	actor := session.Actor()
+	name := actor.Name
+	if ledger.SameName(name, PersonName) || isPersonID(page.Fold(name)) { // its words must not pass for a person's
+		name = session.Key
+	}
 	return Peer{
-		Address:  Address{session.Key, actor.Name, cmp.Or(session.Client, shellClient)},
+		Address:  Address{session.Key, name, cmp.Or(session.Client, shellClient)},
 		Worktree: session.Tree, Seen: session.Seen, Supervised: session.Supervisor.ID != 0, actor: actor,
 	}
 }
@@ -171,12 +175,13 @@ func (p *Post) find(s *ledger.State, name string) (Peer, error) {
 	if session := s.SessionByKey(page.Fold(name)); session != nil && session.Ended.IsZero() {
 		return sessionPeer(session), nil
 	}
-	peers := p.known(s)
+	peers, gone := p.known(s), endedSession(s, name)
 	named := func(peer Peer) bool { return peer.actor.GoesBy(name) && s.SessionByKey(page.Fold(name)) == nil }
 	for _, matches := range []func(Peer) bool{
 		func(peer Peer) bool { return ledger.SameName(peer.ID, name) },
 		func(peer Peer) bool { return !peer.IsPerson() && named(peer) },
-		named,
+		// The terminal that started a session often has its name, and must not inherit its mail.
+		func(peer Peer) bool { return gone == nil && named(peer) },
 	} {
 		switch found := slices.DeleteFunc(slices.Clone(peers), func(peer Peer) bool { return !matches(peer) }); {
 		case len(found) == 1:
@@ -186,7 +191,7 @@ func (p *Post) find(s *ledger.State, name string) (Peer, error) {
 		}
 	}
 	hint := "the known ones are " + listOf(peers)
-	if gone := endedSession(s, name); gone != nil && gone.Revoked {
+	if gone != nil && gone.Revoked {
 		return Peer{}, console.Refusal{Reason: fmt.Sprintf("%q: that session was revoked", name), Hint: hint}
 	} else if gone != nil {
 		return Peer{}, console.Refusal{Reason: fmt.Sprintf("%q: that session has ended", name), Hint: hint}

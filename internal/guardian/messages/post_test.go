@@ -157,7 +157,8 @@ func TestWorktreesArePeersAndClonesAreStrangers(t *testing.T) {
 func TestRecipients(t *testing.T) {
 	o, ctx := newOffice(t), t.Context()
 	_, bobID := o.session("bob")
-	o.session("person")
+	impostor, impostorID := o.session("person")
+	assert.Equal(t, impostorID, o.write(impostor, "bob", "x").From.Actor)
 	_, err := o.Send(ctx, thePerson, Draft{To: "../eve", Text: "x"})
 	require.ErrorContains(t, err, "the known ones are bob ("+bobID+")")
 	assert.True(t, o.write(thePerson, "person", "x").To.IsPerson())
@@ -171,6 +172,19 @@ func TestRecipients(t *testing.T) {
 	_, err = o.Send(ctx, thePerson, Draft{To: "bob", Text: "x"})
 	require.ErrorContains(t, err, "several peers")
 	assert.Equal(t, "shell", o.write(thePerson, ledger.DefaultName("twin"), "x").To.Client)
+}
+
+func TestATerminalDoesNotInheritTheMailOfASessionOfItsName(t *testing.T) {
+	o, ctx := newOffice(t), t.Context()
+	_, bobID := o.session("bob")
+	terminal, err := o.Identify(ctx, ledger.Caller{Name: "bob"})
+	require.NoError(t, err)
+	assert.Equal(t, bobID, o.write(thePerson, "bob", "x").To.ID)
+
+	require.NoError(t, o.Ledger.Leave(ctx, ledger.Agent{Session: "bob"}, false))
+	_, err = o.Send(ctx, thePerson, Draft{To: "bob", Text: "x"})
+	require.ErrorContains(t, err, "that session has ended")
+	assert.Equal(t, terminal.Address, o.write(thePerson, terminal.ID, "x").To)
 }
 
 func TestOthersMessagesAreNotASessionsToSee(t *testing.T) {
