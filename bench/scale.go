@@ -28,7 +28,7 @@ func scale(r *rig) (targets []target, err error) {
 		if err := s.play(); err != nil {
 			return nil, err
 		}
-		cases, err := s.measureAll()
+		cases, err := s.talk(s.measureAll())
 		if err != nil {
 			return nil, err
 		}
