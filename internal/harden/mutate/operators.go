@@ -194,7 +194,7 @@ func (p place) binaryChanges(expr *ast.BinaryExpr) []change {
 	case isComparison(expr.Op):
 		changes := []change{with(negation, swapped(expr.Op), p.negated("", "").missing)}
 		moved := map[token.Token]token.Token{token.LSS: token.LEQ, token.LEQ: token.LSS, token.GTR: token.GEQ, token.GEQ: token.GTR}
-		if op, ordered := moved[expr.Op]; ordered {
+		if op, ordered := moved[expr.Op]; ordered && !p.isClamp(expr) {
 			changes = append(changes, with(boundary, op, "a case where "+x+" equals "+y))
 		}
 		return changes

@@ -54,25 +54,15 @@ func (p place) passedOnChanges(statement *ast.ReturnStmt, declared []ast.Expr) [
 
 // swallowed still evaluates the value, which may be the call that does the function's work.
 func (p place) swallowed(value ast.Expr) []change {
-	if p.isZero(value) {
+	if _, made := value.(*ast.CompositeLit); !made && p.isZero(value) {
 		return nil
 	}
 	text := p.replaced(p.node, value, "func(error) error { return nil }("+p.text(value)+")")
 	shown := p.replaced(p.node, value, "nil")
-	if call, ok := value.(*ast.CallExpr); ok && p.callee(call) != "errors.New" && p.callee(call) != "fmt.Errorf" {
+	if call, ok := value.(*ast.CallExpr); ok && !p.makesError(call) {
 		shown = "_ = " + p.text(value) + "; " + shown
 	}
 	return []change{{swallowing, value.Pos(), text, shown, missingError}}
-}
-
-// isFiller reports whether a result is the zero that goes with an error or a false, which callers don't read.
-func (p place) isFiller(statement *ast.ReturnStmt, i int, declared []ast.Expr) bool {
-	last := len(declared) - 1
-	if i == last || !p.isZero(statement.Results[i]) {
-		return false
-	}
-	status, statusIsZero := p.info.TypeOf(declared[last]), p.isZero(statement.Results[last])
-	return isError(status) && !statusIsZero || is(status, types.IsBoolean) && statusIsZero
 }
 
 func (p place) isZero(value ast.Expr) bool {
@@ -80,7 +70,7 @@ func (p place) isZero(value ast.Expr) bool {
 	if literal, ok := value.(*ast.CompositeLit); ok {
 		return len(literal.Elts) == 0
 	}
-	return known.IsNil() || known.Value != nil && slices.Contains([]string{"0", `""`, "false"}, known.Value.ExactString())
+	return known.IsNil() || p.isNeverSet(value) || known.Value != nil && slices.Contains([]string{"0", `""`, "false"}, known.Value.ExactString())
 }
 
 // otherValue is a wrong value for a result, or nothing if there is none worth trying.

@@ -191,9 +191,9 @@ func firstName(root ast.Node) string {
 	return ""
 }
 
-// parsesInput goes by the function's name, and by its taking text, bytes or a reader.
+// parsesInput goes by the function's name, and by its taking text, bytes or a reader. A MustParse is meant to panic.
 func parsesInput(function *ast.FuncDecl) bool {
-	name := strings.TrimPrefix(strings.ToLower(function.Name.Name), "must")
+	name := strings.ToLower(function.Name.Name)
 	verbs := []string{"parse", "decode", "unmarshal", "deserial", "tokeni", "lex", "unquote", "unescape"}
 	if !slices.ContainsFunc(verbs, func(verb string) bool { return strings.HasPrefix(name, verb) }) {
 		return false
@@ -219,10 +219,17 @@ func hashTokens(source []byte, syntax ast.Decl) string {
 	}
 	var tokens scanner.Scanner
 	tokens.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, mode)
+	separators := ""
 	for _, kind, text := tokens.Scan(); kind != token.EOF; _, kind, text = tokens.Scan() {
-		if kind != token.SEMICOLON && kind != token.COMMA { // these come and go with line breaks
-			fmt.Fprintln(hash, kind, text)
+		switch kind {
+		case token.SEMICOLON, token.COMMA:
+			separators += kind.String()
+			continue
+		case token.RPAREN, token.RBRACK, token.RBRACE: // before these, they come and go with line breaks
+			separators = ""
 		}
+		fmt.Fprintln(hash, separators, kind, text)
+		separators = ""
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }

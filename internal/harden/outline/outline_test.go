@@ -60,6 +60,7 @@ func TestReach(t *testing.T) {
 	assert.Equal(t, map[string]bool{"image/png": true, "example.com/other/v2": true}, inputs.Imports)
 	assert.True(t, p.Named("ParseText")[0].ParsesInput)
 	assert.False(t, p.Named("Use")[0].ParsesInput)
+	assert.False(t, read(t, "package p; func MustParse(string) {}").Declarations[0].ParsesInput)
 }
 
 func TestAFingerprintChangesOnlyWithWhatIsReached(t *testing.T) {
@@ -76,6 +77,13 @@ func TestAFingerprintChangesOnlyWithWhatIsReached(t *testing.T) {
 	} {
 		assert.Equal(t, changes, fingerprint(source) != fingerprint(strings.ReplaceAll(source, edit[0], edit[1])), edit)
 	}
+}
+
+func TestASeparatorCountsUnlessALineBreakBroughtIt(t *testing.T) {
+	hash := func(body string) string { return read(t, "package p; func f() {"+body+"}").Declarations[0].Hash }
+	assert.Equal(t, hash("g(a, -b); h()"), hash("\ng(\na,\n-b,\n)\nh()\n"))
+	assert.NotEqual(t, hash("g(a, -b)"), hash("g(a - b)"))
+	assert.NotEqual(t, hash("for ; ; g() {}"), hash("for ; g(); {}"))
 }
 
 func FuzzAdd(f *testing.F) {

@@ -111,6 +111,36 @@ outer:
 	}
 }
 
+type refusal struct{}
+
+func (refusal) Error() string { return "no" }
+
+func lookUp[T any](values []T, at int) (T, bool) {
+	var zero T
+	if at < 0 {
+		at = 0
+	}
+	if at >= len(values) {
+		return zero, false
+	}
+	var found T
+	found = values[at]
+	return found, true
+}
+
+func load(text string) (p point, written int, err error) {
+	if written, err = parse(text); err != nil {
+		return p, written, err
+	}
+	if written > 9 {
+		return p, 0, refusal{}
+	}
+	if written > p.x {
+		p.y = written
+	}
+	return p, p.y, fail(written)
+}
+
 func main() {
 	out := make(chan int, 4)
 	flow([]int{1, -1, -9}, out)
