@@ -1,11 +1,14 @@
 package harden
 
 import (
+	"cmp"
 	"context"
 	"go/token"
 	"slices"
 	"strings"
 	"time"
+
+	"guardrails/internal/feedback"
 )
 
 // baseline is what the tests do with no mutant active.
@@ -136,7 +139,20 @@ func (b *baseline) measureAlone(ctx context.Context, workers crew) error {
 			err = b.explain(ctx, workers[0], batches[i], outcomes[i])
 		}
 	}
+	for i, tests := range batches {
+		if isLate(err) && !tests.timed {
+			b.noteIfStuck(tests, outcomes[i])
+		}
+	}
 	return err
+}
+
+// noteIfStuck names tests that took much of the budget and did not end, since another run would only do the same.
+func (b *baseline) noteIfStuck(tests *batch, ran outcome) {
+	if ran.Wall > b.Budget/5 {
+		b.note("%s: %s had not ended after %s with no mutant. If that is a hang, mend it; if not, raise --budget.",
+			b.label(), cmp.Or(feedback.List(tests.Tests, 3), "the tests"), ran.Wall.Round(100*time.Millisecond))
+	}
 }
 
 // explain finds why tests did not pass alone: they fail at times or always, need others first, or are just slow.
@@ -181,6 +197,9 @@ func (b *baseline) measureWhole(ctx context.Context, w *workspace) error {
 	}
 	b.say("%s: running the tests with no mutant", b.label())
 	first, err := b.run(ctx, w, attempt{})
+	if isLate(err) {
+		b.noteIfStuck(b.whole, first)
+	}
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -25,6 +26,7 @@ type binary struct {
 	*target
 	path  string
 	flags testFlags
+	reads reads
 }
 
 // compile builds in the user's tree, where the build cache is warm, and writes nothing there.
@@ -37,7 +39,7 @@ func (t *target) compile(ctx context.Context, kind string, overlay map[string]tr
 	if name += ".test"; runtime.GOOS == "windows" {
 		name += ".exe"
 	}
-	b := &binary{t, filepath.Join(t.scratch, kind, name), t.flags()}
+	b := &binary{target: t, path: filepath.Join(t.scratch, kind, name), flags: t.flags()}
 	args := []string{"-c", "-vet=off", "-o", b.path}
 	if !strings.Contains(t.Tools.Getenv("GOFLAGS"), "flags") {
 		args = append(args, "-gcflags=-dwarf=false", "-ldflags=-s -w") // as go test does when it runs the binary itself
@@ -93,9 +95,13 @@ func (b *binary) run(ctx context.Context, w *workspace, a attempt) (outcome, err
 	}
 	limited, cancel := context.WithDeadline(ctx, cutOff.Add(grace))
 	defer cancel()
-	logPath := w.dir + ".log"
+	logPath, args := w.dir+".log", []string{"-test.paniconexit0"}
+	if a.mutant == nil && a.inspect == nil {
+		args = append(args, "-test.testlogfile="+w.dir+".reads")
+		defer b.reads.take(w.dir+".reads", dir, w.copy, b.env.Tree)
+	}
 	out, err := b.Tools.Run(limited, toolmgr.Command{
-		Path: b.path, Dir: dir, Args: slices.Concat([]string{"-test.paniconexit0"}, a.args, b.flags.run),
+		Path: b.path, Dir: dir, Args: slices.Concat(args, a.args, b.flags.run),
 		Env: []string{
 			a.orders(deadline, cutOff, logPath), "TMPDIR=" + w.temp,
 			"GORACE=" + strings.TrimSpace("atexit_sleep_ms=0 "+b.Tools.Getenv("GORACE")),
@@ -146,9 +152,21 @@ func (o outcome) failure() string {
 	return "the tests"
 }
 
-// excerpt is the output from its first failure on.
-func (o outcome) excerpt() []string {
-	return firstLines(string(o.output[max(bytes.Index(o.output, []byte("--- FAIL")), 0):]))
+// excerpt is the output from its first failure on and, of a stack, the lines that are in the repository.
+func (s *session) excerpt(ran outcome) []string {
+	report := ran.output[max(bytes.Index(ran.output, []byte("--- FAIL")), 0):]
+	text, _, _ := strings.Cut(string(report), "Failing input written")
+	if start := regexp.MustCompile(`(?m)^\s*goroutine \d+ .*:$`).FindStringIndex(text); start != nil {
+		stack := text[start[1]:]
+		text = text[:start[0]]
+		for line := range strings.Lines(stack) {
+			if frame, ours := strings.CutPrefix(strings.TrimSpace(line), filepath.ToSlash(s.env.Tree.Root)+"/"); ours {
+				place, _, _ := strings.Cut(frame, " +0x")
+				text += "\nat " + place
+			}
+		}
+	}
+	return firstLines(text)
 }
 
 func firstLines(text string) (lines []string) {

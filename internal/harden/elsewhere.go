@@ -79,6 +79,8 @@ func (m *mutation) noteIdleTests() {
 		m.note("Not built on this platform with the config's languages.go.tags: %s.", feedback.List(unbuilt, 3))
 	case !slices.ContainsFunc(m.Files(), isTest):
 		m.note("%s has no tests.", m.label())
+	case len(m.past.Batches) == 1 && len(m.past.Batches[0].Tests) == 0:
+		m.note("%s: no test ran. Its test files have none, or TestMain ended without them.", m.label())
 	}
 	if skipped = slices.Compact(slices.Sorted(slices.Values(skipped))); len(skipped) > 0 {
 		m.note("%s: %s skipped. Tests see only allow-listed variables.", m.label(), feedback.List(skipped, 3))

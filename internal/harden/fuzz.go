@@ -169,30 +169,16 @@ func (f fuzzTarget) fuzz(b *binary, length time.Duration, result *Fuzzing) error
 		return nil
 	}
 	if entry == "" {
-		return &Problem{Text: name + " failed before it had an input", Detail: ran.excerpt()}
+		return &Problem{Text: name + " failed before it had an input", Detail: f.excerpt(ran)}
 	}
 	result.Status, result.Replay = Crashed, f.replay(b.flags, name+"/"+entry)
-	result.Output = f.crashLines(ran)
+	result.Output = slices.DeleteFunc(f.excerpt(ran), func(line string) bool { return strings.HasPrefix(line, "--- FAIL") })
 	if content := found[entry]; content != nil {
 		_, values, _ := strings.Cut(strings.TrimSpace(string(content)), "\n")
 		result.Input, result.Values = f.pathOf(path.Join(folder, entry)), feedback.Clip(secrets.Mask(strings.ReplaceAll(values, "\n", ", ")), 200)
 		return f.saveInput(result.Input, content)
 	}
 	return nil
-}
-
-// crashLines is the failure's message and, of a stack, the lines that are in the repository.
-func (f fuzzTarget) crashLines(ran outcome) []string {
-	report := ran.output[max(bytes.Index(ran.output, []byte("--- FAIL")), 0):]
-	text, _, _ := strings.Cut(string(report), "Failing input written")
-	text, stack, _ := strings.Cut(text, "goroutine ")
-	for line := range strings.Lines(stack) {
-		if frame, ours := strings.CutPrefix(strings.TrimSpace(line), filepath.ToSlash(f.env.Tree.Root)+"/"); ours {
-			place, _, _ := strings.Cut(frame, " +0x")
-			text += "\nat " + place
-		}
-	}
-	return slices.DeleteFunc(firstLines(text), func(line string) bool { return strings.HasPrefix(line, "--- FAIL") })
 }
 
 // saveInput adds the file that go test -fuzz would, and never replaces one.

@@ -51,6 +51,7 @@ type session struct {
 	sourcesByFolder map[string][]string
 	scratch         string
 	crew            crew
+	started         time.Time
 	// unbudgeted ends only when the user interrupts.
 	unbudgeted context.Context
 	result     *Result
@@ -64,6 +65,7 @@ func Run(ctx context.Context, r *runner.Runner, options Options) (*Result, error
 	s := &session{
 		Runner: r, Options: options, env: modules.Env{Tree: tree.Tree{Root: r.Repo.Root}, Config: r.Config, Tools: r.Tools},
 		packages: map[string]*target{}, scratch: r.Store.ScratchDir(r.Repo.Root) + "-harden", unbudgeted: ctx, result: newResult(options.MinScore),
+		started: time.Now(),
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.Budget)
 	defer cancel()
@@ -75,6 +77,9 @@ func Run(ctx context.Context, r *runner.Runner, options Options) (*Result, error
 	targets, err := s.choose()
 	if err != nil {
 		return nil, err
+	}
+	if len(targets) == 0 && len(s.result.Notes) == 0 {
+		s.note("There is no function there, other than in generated or excluded files.")
 	}
 	if len(targets) > 0 {
 		if err := s.work(ctx, targets); err != nil {
@@ -99,12 +104,13 @@ func (s *session) work(ctx context.Context, targets []*target) error {
 	}
 	defer unlock()
 	// The lock makes the scratch folder ours, with whatever a killed run has left in it.
+	removeTempFolders(s.scratch)
 	if err := errors.Join(removeAll(s.scratch), os.MkdirAll(s.groupsDir(), safefile.PrivateDir)); err != nil {
 		return err
 	}
 	defer func() { _ = removeAll(s.scratch) }()
 	s.crew = newCrew(s, min(runtime.GOMAXPROCS(0), max(2, copiedFiles/len(s.files))))
-	defer s.crew.dismiss()
+	defer removeTempFolders(s.scratch)
 
 	targets = slices.DeleteFunc(targets, func(t *target) bool {
 		s.result.Functions += len(t.functions)

@@ -3,8 +3,12 @@ package harden
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"guardrails/internal/modules/golang"
 )
 
 func TestScore(t *testing.T) {
@@ -40,4 +44,27 @@ func TestALongChangeShowsWhereItDiffers(t *testing.T) {
 	start := "return " + strings.Repeat("é, ", 40)
 	assert.Regexp(t, "^`….*, err` → `….*, nil`$", describeChange(start+"err", start+"nil"))
 	assert.Equal(t, "removing `n++`", describeChange("n++", ""))
+}
+
+func TestARunThatFuzzedNothingInTimeIsNoPass(t *testing.T) {
+	passes := func(statuses ...FuzzStatus) bool {
+		r := newResult(70)
+		for _, status := range statuses {
+			r.Fuzz = append(r.Fuzz, Fuzzing{Status: status})
+		}
+		r.conclude()
+		return r.Passed
+	}
+	assert.False(t, passes(NotFuzzed))
+	assert.False(t, passes(Clean, Crashed))
+	assert.True(t, passes(Clean, NotFuzzed))
+}
+
+func TestATestThatUsesUpTheBudgetIsNamed(t *testing.T) {
+	s := &session{Options: Options{Budget: time.Minute}, result: newResult(70)}
+	b := &baseline{binary: &binary{target: &target{session: s, Package: golang.Package{Dir: "."}}}}
+	b.noteIfStuck(&batch{Tests: []string{"TestLate"}}, outcome{usage: usage{Wall: time.Second}})
+	b.noteIfStuck(&batch{Tests: []string{"TestStuck"}}, outcome{usage: usage{Wall: 15 * time.Second}})
+	require.Len(t, s.result.Notes, 1)
+	assert.Contains(t, s.result.Notes[0], "./: TestStuck had not ended after 15s")
 }

@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	"guardrails/internal/feedback"
 	"guardrails/internal/harden/plan"
 	"guardrails/internal/state"
 	"guardrails/internal/toolmgr"
@@ -46,10 +48,34 @@ func (t *target) list(ctx context.Context) (listing, error) {
 			errors += pkg.Error.Err + "\n"
 		}
 	}
-	if packages[t.ImportPath()].Export == "" {
+	if own := packages[t.ImportPath()]; own.Export == "" {
+		if t.outline.Imports["C"] && len(own.CgoFiles) == 0 {
+			errors = cgoIsOff + "\n" + errors
+		}
 		return nil, &Problem{Text: "does not compile", Detail: firstLines(cmp.Or(errors, string(out.Stderr)))}
 	}
 	return packages, nil
+}
+
+const cgoIsOff = "cgo is off: CGO_ENABLED is 0, or there is no C compiler"
+
+// noteUnbuilt names the chosen files that the go command leaves out, and that so get no mutants.
+func (t *target) noteUnbuilt(packages listing) {
+	own := packages[t.ImportPath()]
+	var unbuilt []string
+	for _, function := range t.functions {
+		if name := path.Base(function.File); !slices.Contains(own.GoFiles, name) && !slices.Contains(own.CgoFiles, name) {
+			unbuilt = append(unbuilt, function.File)
+		}
+	}
+	if len(unbuilt) == 0 {
+		return
+	}
+	reason := "the go command does not build them here"
+	if t.outline.Imports["C"] && len(own.CgoFiles) == 0 {
+		reason = cgoIsOff
+	}
+	t.note("Left out %s, as %s.", feedback.List(slices.Compact(unbuilt), 3), reason)
 }
 
 // identify tells one build of an import, with all that it depends on, from another.

@@ -2,7 +2,6 @@ package harden
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -12,7 +11,7 @@ import (
 )
 
 // verdictRules goes up when the same code and tests could get another verdict.
-const verdictRules = 2
+const verdictRules = 3
 
 // memory is a package's verdicts from earlier runs, each with a fingerprint of what it rests on.
 type memory struct {
@@ -22,7 +21,11 @@ type memory struct {
 	// Batches is what the tests did with no mutant. Their sites are numbered as in the plan with the digest Plan.
 	Batches []*batch `json:"batches"`
 	Plan    string   `json:"plan"`
+	// Read has a stamp for each file and folder that the tests have read.
+	Read map[string]string `json:"read"`
 }
+
+func newMemory() memory { return memory{Verdicts: map[string]remembered{}, Read: map[string]string{}} }
 
 type remembered struct {
 	Verdict
@@ -96,9 +99,7 @@ func (t *target) setting() string {
 		}
 	}
 	for _, file := range t.dataFiles() {
-		if info, err := os.Stat(t.env.Tree.Abs(file)); err == nil {
-			fmt.Fprintln(&all, file, info.Size(), info.ModTime().UnixNano())
-		}
+		fmt.Fprintln(&all, file, t.stampOf(file))
 	}
 	return state.Digest([]byte(all.String()))
 }
@@ -127,10 +128,10 @@ func (t *target) cacheKey(what string) string {
 
 func (t *target) recall() memory {
 	past, found := state.Recall[memory](t.Store, t.cacheKey(""))
-	if !found || t.Fresh || past.Verdicts == nil {
-		return memory{Verdicts: map[string]remembered{}}
+	if !found || t.Fresh || past.Verdicts == nil || past.Read == nil {
+		return newMemory()
 	}
-	return past
+	return t.forgetIfReadsChanged(past)
 }
 
 // remember keeps the verdicts on functions that are still as they were, in this run or not.

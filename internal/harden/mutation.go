@@ -35,6 +35,7 @@ func (t *target) mutate(ctx context.Context) ([]Mutant, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.noteUnbuilt(packages)
 	m := &mutation{target: t, past: t.recall(), prints: t.fingerprints(packages)}
 	if m.plan, err = t.plan(ctx, packages); err != nil || len(m.plan.Mutants) == 0 {
 		return nil, err
@@ -140,10 +141,10 @@ func (m *mutation) test(ctx context.Context) error {
 		}
 	}
 	if flaky, ok := errors.AsType[*unsteady](err); ok {
-		return &Problem{Text: "the baseline is flaky: with no mutant, " + flaky.failure() + " passed in one run and failed in another", Detail: flaky.excerpt()}
+		return &Problem{Text: "the baseline is flaky: with no mutant, " + flaky.failure() + " passed in one run and failed in another", Detail: m.excerpt(flaky.outcome)}
 	}
 	if failed, ok := errors.AsType[*failing](err); ok {
-		return &Problem{Text: "the baseline fails: with no mutant, " + failed.failure() + " failed", Detail: failed.excerpt()}
+		return &Problem{Text: "the baseline fails: with no mutant, " + failed.failure() + " failed", Detail: m.excerpt(failed.outcome)}
 	}
 	return err
 }
@@ -195,6 +196,7 @@ func (m *mutation) tryAll(ctx context.Context, b *binary, workers crew, suspect 
 		base.known = nil
 	}
 	m.past.Batches = base.known
+	m.stampReads(&b.reads)
 	m.remember(m.past)
 	return err
 }

@@ -114,9 +114,12 @@ func (r *Result) conclude() {
 	}
 	r.Score = score(sample, r.Unearned)
 	r.Passed = len(r.Problems) == 0 && (len(r.Mutants) == 0 || r.Score != nil && *r.Score >= r.MinScore)
+	fuzzed := map[FuzzStatus]int{}
 	for _, fuzzing := range r.Fuzz {
-		r.Passed = r.Passed && fuzzing.Status != Crashed
+		fuzzed[fuzzing.Status]++
 	}
+	nothingRan := r.Score == nil && fuzzed[NotFuzzed] > 0 && fuzzed[Clean] == 0
+	r.Passed = r.Passed && fuzzed[Crashed] == 0 && !nothingRan
 }
 
 // score is the share of mutants caught. Those that no test covers are all known at once, so when the

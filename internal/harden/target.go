@@ -54,7 +54,7 @@ func (t *target) pathOf(name string) string { return path.Join(t.Dir, name) }
 // label names the package as the go command would from the root.
 func (t *target) label() string {
 	if t.Dir == "." {
-		return t.Dir
+		return "./"
 	}
 	return "./" + t.Dir
 }
@@ -77,9 +77,12 @@ func (s *session) choose() ([]*target, error) {
 			s.note("No Go function has changed. To test others, name a package, or use --base REF or --all.")
 			return nil, nil
 		}
+	}
+	targets := s.targetsIn(candidates, false)
+	if !s.All && len(targets) > 0 {
 		s.note("No function has changed there, so all were taken.")
 	}
-	return s.targetsIn(candidates, false), nil
+	return targets, nil
 }
 
 // named keeps the files that the arguments stand for: a folder, a file or an import path, with or without "/...".

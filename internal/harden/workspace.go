@@ -36,6 +36,9 @@ type stamp struct {
 	modified time.Time
 }
 
+// A file beside each workspace names its TMPDIR, so that the next run finds what a killed one has left.
+const tempPrefix, tempRecord = "gr", ".temp"
+
 // mostWatched bounds what is looked at after each run.
 const mostWatched = 400
 
@@ -43,8 +46,11 @@ const mostWatched = 400
 func (w *workspace) enter(ctx context.Context, pkg string) (string, error) {
 	var err error
 	if w.temp == "" {
-		if w.temp, err = os.MkdirTemp("", "gr"); err != nil {
+		if w.temp, err = os.MkdirTemp("", tempPrefix); err != nil {
 			return "", err
+		}
+		if err := safefile.Write(w.dir+tempRecord, []byte(w.temp), safefile.PrivateFile); err != nil {
+			return "", errors.Join(err, os.Remove(w.temp))
 		}
 	}
 	if w.copy.Root == "" {
@@ -180,10 +186,15 @@ func (c crew) each(ctx context.Context, count int, job func(ctx context.Context,
 	return context.Cause(ctx)
 }
 
-func (c crew) dismiss() {
-	for _, w := range c {
-		if w.temp != "" {
-			_ = removeAll(w.temp)
+func removeTempFolders(scratch string) {
+	entries, _ := os.ReadDir(scratch)
+	for _, entry := range entries {
+		if path.Ext(entry.Name()) != tempRecord {
+			continue
+		}
+		named, _ := os.ReadFile(filepath.Join(scratch, entry.Name()))
+		if temp := string(named); strings.HasPrefix(filepath.Base(temp), tempPrefix) {
+			_ = removeAll(temp)
 		}
 	}
 }

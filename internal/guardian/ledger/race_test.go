@@ -121,6 +121,9 @@ func TestSixtyFourProcessesRaceAndOneWins(t *testing.T) {
 	if testing.CoverMode() != "" { // CI's second run, with coverage and the race detector, is many times slower
 		rounds = 10
 	}
+	if testing.Short() {
+		rounds = 2
+	}
 	for round := range rounds {
 		outcomes := race(func(i int) string { return fmt.Sprint("claim actor-", i, " ", patterns[(i+round)%len(patterns)]) })
 		require.Equal(t, oneWinner, outcomes, "round %d", round)
