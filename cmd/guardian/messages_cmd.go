@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -90,7 +91,7 @@ func (c sendCmd) Run(a *app) error {
 }
 
 type inboxCmd struct {
-	Limit int  `placeholder:"N" help:"Only the oldest N."`
+	Limit int  `placeholder:"N" help:"Only the oldest N. The default is all, or 20 as text for an agent."`
 	JSON  bool `help:"Print them as JSON."`
 }
 
@@ -101,6 +102,9 @@ func (c inboxCmd) Run(a *app) error {
 	}
 	if c.Limit < 0 {
 		return errors.New("the limit must be at least 1")
+	}
+	if a.caller.Session != "" && !c.JSON { // a client cuts a long output
+		c.Limit = cmp.Or(c.Limit, 20)
 	}
 	box, err := post.Inbox(a.ctx, a.caller, c.Limit)
 	switch {
@@ -113,8 +117,10 @@ func (c inboxCmd) Run(a *app) error {
 	default:
 		a.printMessages(box.Owner, box.Messages...)
 	}
-	if namesake, err := post.Find(a.ctx, box.Owner.Actor); err == nil && box.Owner.IsPerson() && !namesake.IsPerson() {
-		fmt.Fprintf(a.stderr, "this is a terminal's inbox; the session %s has its own, which guardian messages list shows\n", namesake.Address)
+	if a.caller.Name != "" && box.Owner.IsPerson() {
+		if namesake, err := post.Find(a.ctx, a.caller.Name); err == nil && !namesake.IsPerson() {
+			fmt.Fprintf(a.stderr, "this is a terminal's inbox; the session %s has its own, which guardian messages list shows\n", namesake.Address)
+		}
 	}
 	if box.More > 0 {
 		fmt.Fprintln(a.stderr, "and", feedback.Count(box.More, "more message"))

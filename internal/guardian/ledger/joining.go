@@ -27,11 +27,15 @@ func (session *Session) Revocation() error {
 }
 
 // Join records that a session is at work, on the word of something other than its hooks. What they said stands.
-func (l *Ledger) Join(ctx context.Context, agent Agent) (session *Session, err error) {
+func (l *Ledger) Join(ctx context.Context, agent Agent) (*Session, error) {
+	return l.JoinAfter(ctx, l.Glance(ctx), agent)
+}
+
+// JoinAfter is Join for a caller that has just had a Glance.
+func (l *Ledger) JoinAfter(ctx context.Context, s *State, agent Agent) (session *Session, err error) {
 	if err := checkName("actor", agent.Name); err != nil {
 		return nil, err
 	}
-	s := l.Glance(ctx)
 	if session = s.session(agent.Session); session == nil || !session.Ended.IsZero() || s.Now.Sub(session.Seen) > seenEvery {
 		_, err = l.updateClaims(ctx, func(s *State) error {
 			session = s.join(agent)

@@ -60,7 +60,8 @@ func (s *Server) begin(ctx context.Context, client string, meta sdk.Meta) (call,
 		return value
 	}
 	agent := ledger.Agent{Session: s.ownSession, Client: client, Name: s.Actor, Process: s.Self}
-	switch child := s.sessionOfParent(l.Glance(ctx)); {
+	state := l.Glance(ctx)
+	switch child := s.sessionOfParent(state); {
 	case client == string(events.Codex) && text("threadId") != "":
 		if agent.Session, agent.Process = cmp.Or(text("sessionId"), text("threadId")), s.Parent; agent.Session != text("threadId") {
 			agent.Sub = text("threadId")
@@ -82,7 +83,7 @@ func (s *Server) begin(ctx context.Context, client string, meta sdk.Meta) (call,
 			}
 		}
 	}
-	_, err = l.Join(ctx, agent)
+	_, err = l.JoinAfter(ctx, state, agent)
 	return call{ctx, l, messages.Open(l), ledger.Caller{Session: agent.Session, Sub: agent.Sub, Exact: true}}, err
 }
 

@@ -104,7 +104,7 @@ func (p *Post) known(s *ledger.State) (peers []Peer) {
 // Peers lists everyone who can be written to: the sessions that are present, and then the people.
 func (p *Post) Peers(ctx context.Context) []Peer {
 	s := p.Ledger.Read(ctx)
-	peers, branches := p.known(s), map[string]string{}
+	peers, active, branches := p.known(s), s.Active(), map[string]string{}
 	for i := range peers {
 		peer := &peers[i]
 		if _, asked := branches[peer.Worktree]; !asked {
@@ -114,7 +114,7 @@ func (p *Post) Peers(ctx context.Context) []Peer {
 		}
 		open, _ := os.ReadDir(p.store.index(peer.ID, openIndex)) // there may be none
 		peer.Branch, peer.Unread, peer.Claims = branches[peer.Worktree], len(open), []HeldClaim{}
-		for _, c := range s.Active() {
+		for _, c := range active {
 			if c.Session == peer.ID || c.Session == "" && peer.actor.Owns(c) {
 				peer.Claims = append(peer.Claims, HeldClaim{c.ID, c.Scope, c.Task, c.Expires})
 			}
@@ -142,7 +142,7 @@ func (p *Post) Identify(ctx context.Context, caller ledger.Caller) (Peer, error)
 	if known != nil {
 		caller.Session = known.ID
 	}
-	session, err := p.Ledger.Join(ctx, ledger.Agent{Session: caller.Session})
+	session, err := p.Ledger.JoinAfter(ctx, s, ledger.Agent{Session: caller.Session})
 	switch {
 	case err == nil:
 		return sessionPeer(session), nil
