@@ -32,6 +32,8 @@ func TestNoWriteFailsInSilence(t *testing.T) {
 	assert.Error(t, store.Log(t.Context(), state.Run{}))
 	assert.Error(t, store.MarkActive("a", liveness.Process{}))
 	assert.Error(t, store.AddFootprint(t.Context(), "root"))
+	assert.Error(t, store.ForgetFootprints())
+	assert.True(t, store.Prune(), "the clock has not jumped")
 	_, err := store.SaveReport("a", "gate", "text")
 	assert.Error(t, err)
 
@@ -143,7 +145,7 @@ func TestLeftoversArePrunedOnceADay(t *testing.T) {
 	age := func(path string, by time.Duration) {
 		require.NoError(t, os.Chtimes(path, time.Now().Add(-by), time.Now().Add(-by)))
 	}
-	leftovers := []string{store.ScratchDir("root"), store.ToolCacheDir("root"), filepath.Join(store.Dir, "repos", "old")}
+	leftovers := []string{store.ScratchDir("root"), store.ToolCacheDir("root"), filepath.Join(store.Dir, "repos", "old"), filepath.Join(store.Shared, "active", "old")}
 	store.Prune()
 	for _, dir := range leftovers {
 		require.NoError(t, os.MkdirAll(dir, 0o700))
@@ -180,6 +182,10 @@ func TestFootprintsAddUp(t *testing.T) {
 	store := open(t.TempDir(), "")
 	require.NoError(t, store.AddFootprint(t.Context(), "root", "b"))
 	require.NoError(t, store.AddFootprint(t.Context(), "root", "a", "b"))
+	records, err := filepath.Glob(filepath.Join(store.Shared, "footprints", "*.json"))
+	require.NoError(t, err)
+	require.NoError(t, os.Link(records[0], records[0]+".tmp"))
+	require.NoError(t, os.WriteFile(records[0]+".torn.json", []byte("{"), 0o600))
 	footprints := store.Footprints()
 	require.Len(t, footprints, 1)
 	assert.Equal(t, []any{"root", []string{"a", "b"}}, []any{footprints[0].Root, footprints[0].Rules})

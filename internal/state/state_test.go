@@ -73,6 +73,8 @@ func TestACorruptRepositoryRecordIsNoPass(t *testing.T) {
 	records, err := filepath.Glob(filepath.Join(store.Dir, "repos", "*.json"))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(records[0], []byte("{"), 0o600))
+	_, err = store.Repo("/r")
+	require.Error(t, err)
 	require.NoError(t, store.UpdateRepo(t.Context(), "/r", func(r *state.Repo) { r.LastSession = "next" }))
 	record, err := store.Repo("/r")
 	require.NoError(t, err)

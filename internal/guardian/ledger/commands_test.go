@@ -9,6 +9,7 @@ import (
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/guardian/layout"
 	"guardrails/internal/guardian/scope"
+	"guardrails/internal/liveness"
 	"guardrails/internal/safefile"
 
 	"github.com/stretchr/testify/assert"
@@ -221,4 +222,7 @@ func TestALedgerThatCannotBeWrittenIsReadFromTheFiles(t *testing.T) {
 	assert.Error(t, errOf(p.Arrive(t.Context(), Agent{Session: "one"}, false)))
 	assert.Error(t, p.Leave(t.Context(), Agent{Session: "one"}, false))
 	assert.Error(t, p.visit(Agent{Session: "one"}).Record(t.Context(), Activity{}))
+	assert.Error(t, errOf(p.Supervise(t.Context(), Agent{Session: "one"}, liveness.Process{})))
+	_, _, err := p.TakeIntent(t.Context(), "call")
+	assert.Error(t, err)
 }

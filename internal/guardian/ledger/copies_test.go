@@ -244,4 +244,14 @@ func TestAFileThatCannotBeRewrittenIsAnError(t *testing.T) {
 	assert.Error(t, errOf(p.Hand(t.Context(), ana, Offer{To: "bo", WorkItem: "w", Summary: "s"})))
 }
 
+func TestNoRecordIsWrittenThroughALinkOutOfTheRepository(t *testing.T) {
+	p := newPlace(t)
+	c := p.claim("ana", "a")
+	before := p.read(c.File)
+	p.sh("mv claims ../elsewhere && ln -s ../elsewhere claims")
+	_, _ = p.Release(t.Context(), Caller{Name: "ana"}, c.ID, false)
+	assert.Equal(t, before, p.read(c.File))
+	assert.Error(t, errOf(p.try(Caller{Name: "bo"}, "b")))
+}
+
 func errOf[T any](_ T, err error) error { return err }

@@ -199,6 +199,12 @@ func TestMostCallsWriteNothing(t *testing.T) {
 	assert.Equal(t, []*Intent{{Call: "2"}}, p.Read(ctx).session("one").Intents)
 
 	p.wait(-time.Minute)
+	require.NoError(t, errOf(p.try(Caller{Session: "one"}, "c")))
+	p.wait(time.Minute)
+	writes(Activity{})
+	assert.True(t, writes(Activity{Paths: []string{"c"}, Intents: []*Intent{{Call: "3"}}}), "a renewal and a command at once")
+
+	p.wait(-time.Minute)
 	require.NoError(t, errOf(p.Arrive(ctx, Agent{Session: "one", Client: "claude"}, false)))
 	p.wait(time.Minute)
 	assert.True(t, writes(Activity{}), "it was last seen a minute ago")
