@@ -149,7 +149,7 @@ func (b *baseline) measureAlone(ctx context.Context, workers crew) error {
 
 // noteIfStuck names tests that took much of the budget and did not end, since another run would only do the same.
 func (b *baseline) noteIfStuck(tests *batch, ran outcome) {
-	if ran.Wall > b.Budget/5 {
+	if ran.Wall > b.longWait() {
 		b.note("%s: %s had not ended after %s with no mutant. If that is a hang, mend it; if not, raise --budget.",
 			b.label(), cmp.Or(feedback.List(tests.Tests, 3), "the tests"), ran.Wall.Round(100*time.Millisecond))
 	}

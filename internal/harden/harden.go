@@ -175,6 +175,9 @@ func (s *session) report(t *target, err error) (isProblem bool, fatal error) {
 	return true, nil
 }
 
+// longWait is the part of the budget past which one run of tests stands in the way of the rest.
+func (s *session) longWait() time.Duration { return s.Budget / 5 }
+
 // groupsDir is compiled into the probe. Its path is stable, which lets the build cache work.
 func (s *session) groupsDir() string { return filepath.Join(s.scratch, "groups") }
 

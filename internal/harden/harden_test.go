@@ -1,6 +1,7 @@
 package harden
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"guardrails/internal/harden/plan"
 	"guardrails/internal/modules/golang"
 )
 
@@ -67,4 +69,18 @@ func TestATestThatUsesUpTheBudgetIsNamed(t *testing.T) {
 	b.noteIfStuck(&batch{Tests: []string{"TestStuck"}}, outcome{usage: usage{Wall: 15 * time.Second}})
 	require.Len(t, s.result.Notes, 1)
 	assert.Contains(t, s.result.Notes[0], "./: TestStuck had not ended after 15s")
+}
+
+func TestMutantsThatHeldUpARunGoLastInTheNext(t *testing.T) {
+	m := &mutation{target: &target{}, past: newMemory()}
+	m.plan.Mutants = make([]plan.Planned, 4)
+	m.prepare()
+	first := slices.Clone(m.trials)
+	m.trials, m.past.Verdicts[first[0].key] = nil, remembered{Stalled: true}
+	m.prepare()
+	var numbers []int
+	for _, next := range stalledLast(m.trials) {
+		numbers = append(numbers, next.number)
+	}
+	assert.Equal(t, []int{first[1].number, first[2].number, first[3].number, first[0].number}, numbers)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"guardrails/internal/feedback"
 )
 
 // trial is a mutant on its way to a verdict.
@@ -18,6 +20,16 @@ type trial struct {
 	formerKiller []string // from before a change
 	// cleared has the fingerprints of the batches that have passed with it, in this run or an earlier one.
 	cleared []string
+	// stalled is set if the end of a budget has found it in a long run of tests.
+	stalled bool
+}
+
+// stalledLast keeps tests that are too slow for the budget from holding up every run at the same mutants.
+func stalledLast(trials []*trial) (ordered []*trial) {
+	for _, stalled := range []bool{false, true} {
+		ordered = append(ordered, slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.stalled != stalled })...)
+	}
+	return ordered
 }
 
 // judge runs the tests on mutants.
@@ -52,6 +64,12 @@ func (j *judge) decide(ctx context.Context, w *workspace, t *trial) (Verdict, er
 	for i := 0; i < len(stages); i++ {
 		tests := stages[i]
 		ran, err := j.try(ctx, w, t, tests)
+		if isLate(err) && ran.Wall > j.longWait() {
+			t.stalled = true
+			j.mu.Lock()
+			j.note("%s: the budget ended while a mutant waited for %s. The next run takes such mutants last.", j.label(), feedback.List(tests.Tests, 3))
+			j.mu.Unlock()
+		}
 		if err != nil {
 			return Verdict{}, err
 		}

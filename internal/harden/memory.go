@@ -31,6 +31,7 @@ type remembered struct {
 	Verdict
 	RestsOn string   `json:"rests_on"`
 	Cleared []string `json:"cleared,omitempty"`
+	Stalled bool     `json:"stalled,omitempty"`
 }
 
 // fingerprints tell whether a test would do today what it did before.

@@ -77,7 +77,7 @@ func (m *mutation) prepare() []Mutant {
 		mutants[i] = Mutant{Mutant: planned.Mutant, Verdict: Verdict{Status: NotRun}}
 		t := &trial{Mutant: &mutants[i], number: i + 1, site: planned.Site, key: fmt.Sprint(hashes[in], " ", planned.File, " ", counts[in], " ", planned.Operator)}
 		earlier := m.past.Verdicts[t.key]
-		if t.cleared = earlier.Cleared; earlier.caught() {
+		if t.cleared, t.stalled = earlier.Cleared, earlier.Stalled; earlier.caught() {
 			t.formerKiller = earlier.Tests
 		}
 		m.trials, numbering = append(m.trials, t), fmt.Appendln(numbering, t.key, t.site)
@@ -203,7 +203,7 @@ func (m *mutation) tryAll(ctx context.Context, b *binary, workers crew, suspect 
 
 // judgeAll adds the verdicts to the memory, unless the tests turn out unsteady.
 func (m *mutation) judgeAll(ctx context.Context, base *baseline, workers crew) error {
-	open := slices.DeleteFunc(slices.Clone(m.trials), func(t *trial) bool { return m.settle(t, base) })
+	open := slices.DeleteFunc(stalledLast(m.trials), func(t *trial) bool { return m.settle(t, base) })
 	j := newJudge(base, workers, m.trials)
 	var done atomic.Int64
 	err := workers.each(ctx, len(open), func(ctx context.Context, w *workspace, i int) error {
@@ -221,7 +221,7 @@ func (m *mutation) judgeAll(ctx context.Context, base *baseline, workers crew) e
 	keepSampleFair(m.trials)
 	for _, t := range m.trials {
 		entry := m.past.Verdicts[t.key] // that of a mutant not run still names its former killer
-		if entry.Cleared = t.cleared; t.Status != NotRun {
+		if entry.Cleared, entry.Stalled = t.cleared, t.stalled && t.Status == NotRun; t.Status != NotRun {
 			entry.Verdict, entry.RestsOn = t.Verdict, m.restsOn(t.Verdict)
 		} else {
 			entry.RestsOn = ""

@@ -43,7 +43,7 @@ func (p place) makesError(call *ast.CallExpr) bool {
 	return slices.Contains([]string{"errors.New", "fmt.Errorf"}, p.callee(call))
 }
 
-// isNeverSet reports whether a name is that of a "var zero T" which its function does nothing with but return.
+// isNeverSet reports whether a name is that of a "var zero T" or a named result, which its function only returns.
 func (p place) isNeverSet(value ast.Expr) bool {
 	name, _ := value.(*ast.Ident)
 	variable, declared, used := p.info.Uses[name], false, false
@@ -54,9 +54,11 @@ func (p place) isNeverSet(value ast.Expr) bool {
 		if other, ok := node.(*ast.Ident); ok && p.info.ObjectOf(other) == variable {
 			switch parent := above[len(above)-1].(type) {
 			case *ast.ReturnStmt:
+			case *ast.Field:
+				signature, ok := above[len(above)-3].(*ast.FuncType)
+				declared = ok && signature.Results == above[len(above)-2]
 			case *ast.ValueSpec:
-				declared = declared || len(parent.Values) == 0
-				used = used || len(parent.Values) > 0
+				declared, used = len(parent.Values) == 0, used || len(parent.Values) > 0
 			default:
 				used = true
 			}

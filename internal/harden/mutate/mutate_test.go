@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -126,12 +127,13 @@ func TestMutantsThatNoCallerCouldSeeAreLeftOut(t *testing.T) {
 	_, answer := tricky(t, bytes.Clone)
 	var found []string
 	for _, m := range answer.Mutants {
-		if (m.Function == "lookUp" || m.Function == "load") && m.Operator != negation && m.Operator != removal {
+		if slices.Contains([]string{"lookUp", "pick", "load"}, m.Function) && m.Operator != negation && m.Operator != removal {
 			found = append(found, m.Mutated)
 		}
 	}
 	assert.ElementsMatch(t, []string{
 		"at > len(values)", "return zero, true", "return *new(T), true", "return found, false",
+		`return "", false`, "return given, true", "return none, true",
 		"return p, 0, err", "return p, written, nil", "written >= 9", "return p, 0, nil", "written >= p.x",
 		"return point{}, p.y, fail(written)", "return p, 0, fail(written)", "_ = fail(written); return p, p.y, nil",
 	}, found)

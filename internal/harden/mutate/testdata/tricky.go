@@ -128,6 +128,13 @@ func lookUp[T any](values []T, at int) (T, bool) {
 	return found, true
 }
 
+func pick(given string, take bool) (none string, ok bool) {
+	if take {
+		return given, false
+	}
+	return none, false
+}
+
 func load(text string) (p point, written int, err error) {
 	if written, err = parse(text); err != nil {
 		return p, written, err
