@@ -76,11 +76,11 @@ func (c *Client) License(ctx context.Context, force bool) (License, error) {
 	case statusOf(err) == http.StatusUnauthorized:
 		answer, answer.Status = known, Refused
 	case isPassing(err) && within(licenseGrace):
-		cached.Offline, cached.GraceUntil = shown(err.Error()), cache.Checked.Add(licenseGrace)
+		cached.Offline, cached.GraceUntil = causeOf(err), cache.Checked.Add(licenseGrace)
 		return cached, nil
 	case isPassing(err):
 		known.Status = Unverified
-		return License{License: known, URL: b.URL, Offline: shown(err.Error())}, nil
+		return License{License: known, URL: b.URL, Offline: causeOf(err)}, nil
 	case err != nil:
 		return License{}, err
 	}

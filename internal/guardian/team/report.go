@@ -129,7 +129,7 @@ func (c *Client) Report(ctx context.Context, actor string) (d Delivery, err erro
 		return nil
 	})
 	if isPassing(stopped) {
-		d.Offline, stopped = shown(stopped.Error()), nil
+		d.Offline, stopped = causeOf(stopped), nil
 	}
 	return d, cmp.Or(err, stopped, full)
 }
@@ -142,7 +142,7 @@ func (d *Delivery) deliver(ctx context.Context, server *Server, key string, queu
 	for _, report := range slices.Backward(queue) {
 		switch err := server.report(ctx, key, report); statusOf(err) {
 		case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-			settled[report.ID], d.Rejected = true, append(d.Rejected, Rejection{shown(err.Error()), report})
+			settled[report.ID], d.Rejected = true, append(d.Rejected, Rejection{causeOf(err), report})
 		case http.StatusInternalServerError:
 			if stopped, failures = err, failures+1; failures == maxFailures {
 				return settled, err

@@ -146,6 +146,9 @@ func (s *Server) exchange(ctx context.Context, to api.Endpoint, credential, para
 // shown makes a server's words safe for a terminal.
 func shown(text string) string { return feedback.Clip(page.OneLine(text), 1000) }
 
+// causeOf is an error as a part of a line.
+func causeOf(err error) string { return shown(strings.ReplaceAll(err.Error(), "\nhint: ", "; ")) }
+
 func (s *Server) unreachable(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err

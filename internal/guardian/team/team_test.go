@@ -158,6 +158,7 @@ func TestWhatIsNotOurServerGetsNoMoreAndLosesNoReport(t *testing.T) {
 		{200, "{}", "gave no receipt", nil},
 		{400, "Bad request", "with status 400, is not a guardian server", nil},
 		{200, "{", "closed the connection", []string{"Content-Length", "99"}},
+		{503, `{"status": 503, "code": "busy", "message": "it is busy", "hint": "try again"}`, "it is busy; try again", nil},
 		{429, problemText(429, "slow\x1b[2J down"), "slow [2J down", nil},
 	} {
 		w.answer("", c.status, c.body, c.headers...)
@@ -169,7 +170,7 @@ func TestWhatIsNotOurServerGetsNoMoreAndLosesNoReport(t *testing.T) {
 	_, err := w.client.ConnectNew(w.ctx, &Session{server: w.server}, "")
 	w.ErrorContains(err, "issued no key")
 	w.instead.Store(nil)
-	w.Equal(7, w.report("").Delivered)
+	w.Equal(8, w.report("").Delivered)
 
 	silence := make(chan struct{})
 	w.instead.Store(new(func(http.ResponseWriter, string) bool { <-silence; return true }))
