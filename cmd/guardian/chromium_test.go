@@ -24,6 +24,8 @@ var screenshots = flag.String("screenshots", "", "save the manager's pages in th
 // patience is for a loaded machine. Nothing takes this long on an idle one.
 const patience = 2 * time.Minute
 
+const narrow, wide = 400, 1280
+
 // tab is a page in headless Chromium, which is worked by the keyboard alone.
 type tab struct {
 	*testing.T
@@ -44,7 +46,7 @@ func openChromium(t *testing.T) tab {
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	b := tab{t, ctx}
-	b.do(chromedp.EmulateViewport(1280, 800))
+	b.do(chromedp.EmulateViewport(wide, 800))
 
 	var listening sync.WaitGroup
 	console := chromedp.Console(ctx)
@@ -131,6 +133,11 @@ func (b tab) sees(texts ...string) {
 	}
 }
 
+func (b tab) fits(name string) {
+	b.Helper()
+	assert.Empty(b, b.eval(`document.documentElement.scrollWidth > innerWidth ? innerWidth : ""`), "%s is wider than its window", name)
+}
+
 // look checks what every page must get right, and saves it if that is asked for.
 func (b tab) look(name string) {
 	b.Helper()
@@ -142,13 +149,13 @@ func (b tab) look(name string) {
 	for _, view := range []struct {
 		scheme string
 		width  int64
-	}{{"dark", 400}, {"dark", 1280}, {"light", 1280}} {
+	}{{"dark", narrow}, {"dark", wide}, {"light", wide}} {
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}},
 		})
 		require.NoError(b, err)
 		b.do(chromedp.EmulateViewport(view.width, 800))
-		assert.Equal(b, "false", b.eval("document.documentElement.scrollWidth > innerWidth"), "%s is wider than %d", name, view.width)
+		b.fits(name)
 		grounds[b.eval("getComputedStyle(document.body).backgroundColor")] = true
 		if *screenshots != "" {
 			image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))

@@ -87,12 +87,12 @@ func TestChromiumWalksThroughEveryPageAndAction(t *testing.T) {
 	w.team()
 	w.press("Manual", "Português")
 	w.sees("Primeiros passos", "Encerra uma reserva.")
-	w.keys("Comandos", "\r")
-	w.until(`document.querySelector(":target")?.textContent === "Comandos"`)
+	w.keys("Conhecimento", "\r")
+	w.until(`document.querySelector(":target")?.textContent === "Conhecimento"`)
 	w.eval("scrollTo(0, 0)")
 	w.look("manual")
 
-	w.press("Overview")
+	w.longWords()
 	stop()
 	require.NoError(t, <-served)
 	w.sees("This page is out of date")
@@ -149,7 +149,7 @@ func (w *walk) agentsWork() {
 	for _, a := range []struct {
 		name, client, task string
 		scope              scope.Set
-		minutes            time.Duration
+		minutes            int
 	}{
 		{"api", "claude", "cancel route", scope.Set{"backend/orders/**"}, 8},
 		{"web", "codex", "order history page", scope.Set{"web/src/orders/**", "web/src/api.ts"}, 31},
@@ -158,7 +158,7 @@ func (w *walk) agentsWork() {
 		_, err := w.post.Ledger.Join(w.ctx, ledger.Agent{Session: agent(a.name).Session, Client: a.client, Name: a.name})
 		require.NoError(w, err)
 		then := *w.post.Ledger
-		then.Now = func() time.Time { return time.Now().Add(-a.minutes * time.Minute) }
+		then.Now = func() time.Time { return time.Now().Add(-time.Duration(a.minutes) * time.Minute) }
 		_, err = then.Claim(w.ctx, agent(a.name), ledger.Request{Task: a.task, Scope: a.scope, Minutes: 60})
 		require.NoError(w, err)
 	}
@@ -266,6 +266,10 @@ func (w *walk) messages() {
 	w.press("Reply")
 	assert.Equal(w, inbox()[0].To.ID, w.eval(`document.querySelector("select").value`))
 	w.press("Acknowledge")
+	w.send("api", "person", "The route is merged.")
+	w.send("web", "person", "So is the button.")
+	w.sees("Acknowledge these 2")
+	w.press("Acknowledge these 2")
 	w.sees("Nothing waits for you")
 	assert.Equal(w, "half a thought", w.eval("draft.value"), "a draft outlasts other actions")
 }
@@ -383,4 +387,28 @@ func (w *walk) team() {
 	w.sees("Connected to " + address + " as shop.")
 	w.press("Set-up", "Run the set-up")
 	w.sees("kept    router.md", "guardian report", "guardian license", "All done")
+}
+
+// longWords has no place to break a line in anything that others name.
+func (w *walk) longWords() {
+	long := strings.Repeat("W", 60)
+	_, err := w.post.Ledger.Join(w.ctx, ledger.Agent{Session: agent(long).Session, Client: long, Name: long})
+	require.NoError(w, err)
+	_, err = w.post.Ledger.Claim(w.ctx, agent(long), ledger.Request{Task: long, Scope: scope.Set{long}, Minutes: 60})
+	require.NoError(w, err)
+	_, err = w.post.Ledger.Hand(w.ctx, agent(long), ledger.Offer{To: "web", WorkItem: long, Summary: long})
+	require.NoError(w, err)
+	w.send(long, "person", long)
+	require.NoError(w, safefile.WriteInTree(w.repo.Abs("decisoes/"+long+".md"), []byte("# "+long)))
+	for _, kind := range []string{state.GuardStop, state.GateRun} {
+		require.NoError(w, w.host.Store.Log(w.ctx, state.Run{
+			Kind: kind, Root: w.repo.Root, Session: agent(long).Session, Verdict: state.Failed, Action: "deny", Call: long, Reason: long, Findings: map[string]int{long: 1},
+		}))
+	}
+	w.do(chromedp.EmulateViewport(narrow, 800))
+	for _, page := range []string{"Messages", "Audit", "Guard stops", "Gate", "Overview"} {
+		w.press(page)
+		w.sees(long)
+		w.fits(page + " with long words")
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"guardrails/internal/feedback"
 	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/guardian/messages"
 )
@@ -61,8 +62,12 @@ func send(v *visit) (string, error) {
 }
 
 func acknowledge(v *visit) (string, error) {
-	_, err := v.post().Ack(v.ctx, person, v.Field("id"))
-	return "Acknowledged.", err
+	for _, id := range v.r.Form["id"] {
+		if _, err := v.post().Ack(v.ctx, person, id); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("Acknowledged %s.", feedback.Count(len(v.r.Form["id"]), "message")), nil
 }
 
 func retry(v *visit) (string, error) {
