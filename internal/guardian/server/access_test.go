@@ -37,8 +37,16 @@ func (s *serverSuite) TestNoAccountReadsOrChangesAnothersDataOnAnyRoute() {
 	takeover.Password = "another password"
 	bodies := map[reflect.Type]any{}
 	for _, body := range []any{
-		none, takeover, api.Address{Email: victim.email}, api.Login{Email: victim.email, Password: "another password"}, api.NewInstallation{Repo: "x"},
-		report("shared-id", 1), api.Contribution{Title: "mine", Text: page.Text}, api.Approval{}, api.Rejection{}, api.Invitation{Days: 1}, api.Quota{}, api.KeyOrder{Repo: "x"},
+		none, takeover, report("shared-id", 1),
+		api.Address{Email: victim.email},
+		api.Login{Email: victim.email, Password: "another password"},
+		api.NewInstallation{Repo: "x"},
+		api.Contribution{Title: "mine", Text: page.Text},
+		api.Approval{},
+		api.Rejection{},
+		api.Invitation{Days: 1},
+		api.Quota{},
+		api.KeyOrder{Repo: "x"},
 		api.Pages{Model: api.Hashing, Pages: []api.Page{pageOf("victim-title", page.Title, page.Text+".")}},
 	} {
 		bodies[reflect.TypeOf(body)] = body

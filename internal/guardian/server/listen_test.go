@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -117,6 +118,7 @@ func TestUnsafeOrUnclearOptionsAreRefused(t *testing.T) {
 	}{
 		"HOST:PORT":                   {at: server.Listener{Address: "8750"}},
 		"plain HTTP is for loopback":  {at: server.Listener{Address: ":0"}},
+		"need its public address":     {server.Listener{Address: ":0"}, server.Options{PublicURL: "http://localhost", Proxies: []netip.Prefix{{}}}},
 		"reading the certificate":     {at: server.Listener{Address: "127.0.0.1:0", CertFile: notes, KeyFile: notes}},
 		"http://team.example: plain":  {loopback, server.Options{PublicURL: "http://team.example"}},
 		"at least 16 characters":      {loopback, server.Options{AdminToken: "secret"}},

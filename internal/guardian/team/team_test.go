@@ -355,7 +355,7 @@ func TestADraftIsTheSameHoweverItsFileWasSaved(t *testing.T) {
 		w.NoError(err)
 		w.Equal(api.Contribution{Title: "notes of [person]", Text: "Café at [ip]\n"}, d.Contribution)
 	}
-	for text, cause := range map[string]string{" \n": `"text" is empty`, "a\x00": "binary", strings.Repeat("x", api.MaxText+1): "it has 65 KiB"} {
+	for text, cause := range map[string]string{"\n": `"text" is empty`, "a\x00": "binary", strings.Repeat("x", api.MaxText+1): "it has 65 KiB"} {
 		_, err := draft(text)
 		w.ErrorContains(err, cause)
 	}

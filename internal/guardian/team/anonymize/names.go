@@ -175,7 +175,7 @@ func joins(gap string) bool { return len(gap) <= 3 && strings.Trim(gap, " \n-_.'
 var (
 	// credits are the lines of a decision record, or the trailers, that list people. They need never have made a commit.
 	credits = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)^[ *_>|-]*(?:authors?|autor(?:a|es)?|deciders?|decisores|decision.makers?|consulted|informed|owners?|reviewers?|approvers?|` +
+		return regexp.MustCompile(`(?im)^[ *_>|-]*(?:auth?or(?:s|a|es)?|deciders?|decisores|decision.makers?|consulted|informed|owners?|reviewers?|approvers?|` +
 			`attendees|participant(?:es|s)|respons[aá]vel|(?:signed-off|co-authored|written|proposed|decided|reviewed|approved|reported)[ -]by)[*_ ]*[:|](.*(?:\n +- .*)*)`)
 	})
 	capitalised = sync.OnceValue(func() *regexp.Regexp {

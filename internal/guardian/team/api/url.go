@@ -31,7 +31,8 @@ func BaseURL(typed string) (string, error) {
 // Parameter is the name of the endpoint's parameter, or "".
 func (e Endpoint) Parameter() string {
 	if _, rest, inPath := strings.Cut(e.Path, "{"); inPath {
-		return rest[:strings.Index(rest, "}")]
+		name, _, _ := strings.Cut(rest, "}")
+		return name
 	}
 	return e.Query
 }
