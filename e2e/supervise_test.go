@@ -65,10 +65,10 @@ func (s *supervised) write(text string) (id string) {
 	return s.w.guardian("messages", "send", "--to", s.id, text)
 }
 
-func (s *supervised) await(id, state string) {
+func (s *supervised) awaitSubmitted(id string) {
 	s.w.t.Helper()
-	for start := time.Now(); s.w.stateOf(id) != state; time.Sleep(50 * time.Millisecond) {
-		require.Less(s.w.t, time.Since(start), time.Minute, "%s never became %s", id, state)
+	for start := time.Now(); s.w.stateOf(id) != "submitted"; time.Sleep(50 * time.Millisecond) {
+		require.Less(s.w.t, time.Since(start), time.Minute, "%s was never submitted", id)
 	}
 }
 
@@ -88,7 +88,7 @@ func TestASupervisedSessionGetsMessagesUntilItIsRevoked(t *testing.T) {
 			var first string
 			look := serverTool("peers", object{}).after(func() {
 				first = s.write("in mid-turn, see @go.mod")
-				s.await(first, "submitted")
+				s.awaitSubmitted(first)
 			})
 			change := bash("touch changed")
 			if provider == "codex" {
@@ -126,7 +126,7 @@ func TestAClientThatIsKilledLeavesItsMessageUncertain(t *testing.T) {
 			var id string
 			s.until("exit 2", say("Never heard.").after(func() {
 				id = s.write("too late")
-				s.await(id, "submitted")
+				s.awaitSubmitted(id)
 				client, err := strconv.Atoi(w.sh(fmt.Sprintf("pgrep -P $(pgrep -P %d)", s.pid)))
 				require.NoError(t, err)
 				require.NoError(t, syscall.Kill(client, syscall.SIGKILL))
@@ -144,7 +144,7 @@ func TestASupervisorThatIsKilledLeavesItsMessageUncertain(t *testing.T) {
 	var id string
 	s.until("exit 137", say("Never heard.").after(func() {
 		id = s.write("too late")
-		s.await(id, "submitted")
+		s.awaitSubmitted(id)
 		w.sh(fmt.Sprintf("supervisor=$(pgrep -P %d); kill -9 $supervisor $(pgrep -P $supervisor)", s.pid))
 	}))
 
@@ -157,7 +157,7 @@ func TestASupervisedSessionWithThePluginIsOnePeer(t *testing.T) {
 	claim := serverTool("claim", object{"paths": []string{"notes"}})
 	work := w.write("notes/new.txt", "new\n").after(func() {
 		assert.Equal(t, []listedPeer{{s.id, "claude"}}, w.peers())
-		s.await(s.write("just once"), "submitted")
+		s.awaitSubmitted(s.write("just once"))
 	})
 	last := say("Done.")
 
