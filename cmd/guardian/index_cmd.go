@@ -47,8 +47,9 @@ func (a *app) index(modelFolder string) (*index.Index, error) {
 }
 
 type rebuildCmd struct {
-	modelFlags `embed:""`
-	JSON       bool `help:"Print the summary as JSON."`
+	modelFlags   `embed:""`
+	DefaultModel bool `xor:"model" help:"Forget the folder that an earlier --model named."`
+	JSON         bool `help:"Print the summary as JSON."`
 }
 
 func (c rebuildCmd) Run(a *app) error {
@@ -56,8 +57,8 @@ func (c rebuildCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if c.Model != "" {
-		if err := a.remember(x); err != nil {
+	if c.Model != "" || c.DefaultModel {
+		if err := c.remember(a, x); err != nil {
 			return err
 		}
 	}
@@ -76,13 +77,14 @@ func (c rebuildCmd) Run(a *app) error {
 }
 
 // remember makes a folder the repository's model, once it has proved to hold one.
-func (a *app) remember(x *index.Index) error {
-	model, err := x.Model(a.ctx, index.Semantic, a.reporter())
-	if err != nil {
-		return err
+func (c rebuildCmd) remember(a *app, x *index.Index) error {
+	if c.Model != "" {
+		if _, err := x.Model(a.ctx, index.Semantic, a.reporter()); err != nil {
+			return err
+		}
 	}
 	return index.Local(a.repo).Update(a.ctx, func(s *index.Settings, _ bool) error {
-		s.Model = model.Dir
+		s.Model = a.place(c.Model)
 		return nil
 	})
 }
@@ -97,7 +99,7 @@ func (a *app) printSummary(s index.Summary) {
 type searchCmd struct {
 	Query      []string `arg:"" help:"Any text. Put -- before one that starts with a dash."`
 	Limit      int      `default:"5" placeholder:"N" help:"The most pages to show (5)."`
-	Kind       []string `placeholder:"KIND" help:"Only router, quadro, wiki, decisao, trabalho, claim, handoff, instrucao, obsidian or pattern."`
+	Kind       []string `placeholder:"KIND" help:"Only router, quadro, wiki, decisao, trabalho, claim, handoff, instrucao, obsidian or pattern. The default is all but claim."`
 	Tool       string   `placeholder:"TOOL" help:"Of the instruction files, only those of claude, agents, gemini or cursor."`
 	modelFlags `embed:""`
 	JSON       bool `help:"Print the hits as JSON."`

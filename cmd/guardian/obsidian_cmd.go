@@ -154,7 +154,7 @@ func (c obsidianMonitorCmd) connect(a *app) (string, error) {
 	case settings.Vault == "":
 		return "", errors.New("no vault is set up\nhint: name one, or run guardian obsidian-setup")
 	}
-	return settings.Vault, obsidian.Connect(a.ctx, a.repo, settings.Vault)
+	return settings.VaultIn(a.repo), obsidian.Connect(a.ctx, a.repo, settings.Vault)
 }
 
 // detach returns once the new process is watching.

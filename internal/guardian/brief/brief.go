@@ -70,7 +70,9 @@ func Make(ctx context.Context, l *ledger.Ledger, x *index.Index, r Request, repo
 		return Brief{}, errors.New("the limit must be at least 1")
 	}
 	// Deep enough for the decisions, work and rules that lie behind the best passages.
-	results, err := x.Search(ctx, index.Query{Text: r.Task, Tool: r.Tool, Limit: max(r.Limit, min(r.Limit, 1000)*4, 20), Mode: r.Mode}, report)
+	q := index.Query{Text: r.Task, Tool: r.Tool, Limit: max(r.Limit, min(r.Limit, 1000)*4, 20), Mode: r.Mode}
+	q.Kinds = slices.DeleteFunc(index.Kinds(), func(kind layout.Kind) bool { return kind == layout.ClaimPage || kind == layout.HandoffPage })
+	results, err := x.Search(ctx, q, report)
 	if err != nil {
 		return Brief{}, err
 	}
@@ -119,7 +121,7 @@ func (b *Brief) addHits(l *ledger.Ledger, hits []index.Hit, limit int) {
 			item.Title += " (a pattern from another repository, and no rule here)"
 		}
 		switch {
-		case hit.Kind == layout.ClaimPage, hit.Kind == layout.HandoffPage, hit.Kind == index.InstructionPage:
+		case hit.Kind == index.InstructionPage:
 		case len(b.Passages) < limit:
 			b.Passages = append(b.Passages, item)
 		case len(b.Related) < limit && slices.Contains([]layout.Kind{layout.DecisionPage, layout.WorkPage, layout.BoardPage}, hit.Kind):
@@ -142,9 +144,9 @@ func (b *Brief) addRules(l *ledger.Ledger, r Request, ruleFiles []string, hits [
 			}
 		}
 		found := slices.ContainsFunc(hits, func(h index.Hit) bool {
-			return h.Kind == index.InstructionPage && path.Dir(h.Path) == folder.Path && h.Worded
+			return h.Kind == index.InstructionPage && layout.Below(h.Path, folder.Path) && h.Worded
 		})
-		if folder.Path != "." && !found && !strings.Contains(r.Task, folder.Path) {
+		if folder.Path != "." && !found && !mentions(r.Task, folder.Path) {
 			continue
 		}
 		slices.Sort(names)
@@ -153,6 +155,12 @@ func (b *Brief) addRules(l *ledger.Ledger, r Request, ruleFiles []string, hits [
 		}
 	}
 	byRelevance(b.Rules, r.Task)
+}
+
+// mentions is true of "ui" in "fix ui/menu.css", and not in "build".
+func mentions(task, folder string) bool {
+	spaced := func(text string) string { return " " + strings.Join(words.Split(text), " ") + " " }
+	return strings.Contains(spaced(task), spaced(folder))
 }
 
 // addRulesOf passes over a file that cannot be read, which the search has reported.

@@ -37,7 +37,7 @@ func (s section) render(item Item) string {
 	case item.Text == "":
 		return head + "\n"
 	case s.quoted:
-		return head + "\n" + strings.ReplaceAll("  > "+strings.NewReplacer("\n", "\n  > ", "\r", " ").Replace(item.Text)+"\n", "  > \n", "  >\n")
+		return head + "\n" + strings.ReplaceAll("  > "+strings.ReplaceAll(page.Printable(item.Text), "\n", "\n  > ")+"\n", "  > \n", "  >\n")
 	}
 	return head + ": " + item.Text + "\n"
 }

@@ -154,6 +154,10 @@ func TestDownloadVerifiesAndResumes(t *testing.T) {
 	model, err := source.Load()
 	require.NoError(t, err)
 	assert.NoError(t, model.Close())
+
+	edit(t, filepath.Join(source.home(), "config.json"), bytes.ToUpper)
+	_, err = source.Load()
+	assert.ErrorContains(t, err, "remove that folder")
 }
 
 func TestHashedIgnoresCaseAccentsAndOrder(t *testing.T) {

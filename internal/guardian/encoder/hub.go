@@ -85,7 +85,11 @@ func (s Source) Load() (*Model, error) {
 	if len(s.missing()) > 0 {
 		return nil, ErrAbsent
 	}
-	return Load(cmp.Or(s.Folder, s.home()), s.Cache)
+	model, err := Load(cmp.Or(s.Folder, s.home()), s.Cache)
+	if err != nil && s.Folder == "" {
+		err = fmt.Errorf("%w\nhint: remove that folder, and guardian index rebuild --semantic downloads it again", err)
+	}
+	return model, err
 }
 
 // Download fetches what is missing of the pinned model, and goes on where an earlier try stopped.
@@ -109,7 +113,7 @@ func (s Source) Download(ctx context.Context, progress Progress) error {
 	}
 	for _, f := range files {
 		if err := s.fetch(ctx, f, func(size int64) { progress(done+size, total) }); err != nil {
-			return fmt.Errorf("downloading %s of %s: %w\n%s", f.Name, s.Pin.Name, err, hint)
+			return fmt.Errorf("downloading %s of %s: %w\n%s", f.Name, s.Pin.Name, cmp.Or(context.Cause(ctx), err), hint)
 		}
 		done += f.Size
 	}

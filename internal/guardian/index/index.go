@@ -14,6 +14,7 @@ import (
 	"guardrails/internal/feedback"
 	"guardrails/internal/gitrepo"
 	"guardrails/internal/guardian/encoder"
+	"guardrails/internal/guardian/layout"
 	"guardrails/internal/safefile"
 )
 
@@ -91,12 +92,13 @@ func (x *Index) Model(ctx context.Context, mode Mode, report Reporter) (*encoder
 		return x.model, nil
 	}
 	source := encoder.NewSource(cmp.Or(x.folder, os.Getenv("GUARDIAN_MODEL")))
+	remembered := false
 	if source.Folder == "" && x.repo != nil {
 		settings, err := Local(x.repo).Read()
 		if err != nil {
 			return nil, err
 		}
-		source.Folder = settings.Model
+		source.Folder, remembered = settings.Model, settings.Model != ""
 	}
 	var err error
 	if mode == Semantic {
@@ -104,6 +106,9 @@ func (x *Index) Model(ctx context.Context, mode Mode, report Reporter) (*encoder
 	}
 	if err == nil {
 		x.model, err = source.Load()
+	}
+	if err != nil && remembered {
+		err = fmt.Errorf("%w\nhint: run guardian index rebuild with another --model, or with --default-model", err)
 	}
 	if err != nil && mode == Auto && x.folder == "" {
 		if !errors.Is(err, encoder.ErrAbsent) {
@@ -119,6 +124,21 @@ type Settings struct {
 	safefile.Versioned
 	Vault string `json:"vault,omitempty"`
 	Model string `json:"model,omitempty"`
+}
+
+// VaultIn is the vault's folder. One that is part of another worktree stands for its copy in this one.
+func (s Settings) VaultIn(repo *gitrepo.Repo) string {
+	if s.Vault == "" {
+		return ""
+	}
+	if home := gitrepo.Find(s.Vault); home != nil && home.CommonDir == repo.CommonDir {
+		rel, _ := home.Rel(s.Vault)
+		own, outside := layout.Confine(repo.Root, rel)
+		if info, err := os.Stat(own); outside == nil && err == nil && info.IsDir() {
+			return own
+		}
+	}
+	return s.Vault
 }
 
 // Local is the settings that a repository's worktrees share.
@@ -171,7 +191,7 @@ func (x *Index) Rebuild(ctx context.Context, mode Mode, report Reporter) (summar
 			return err
 		}
 		summary.Model = model.Dir
-		summary.Embedded, err = s.embedAll(ctx, model, true)
+		summary.Embedded, err = s.embedPending(ctx, model, allInTurn)
 		return err
 	})
 	return summary, err

@@ -147,6 +147,15 @@ func TestASnippetLeavesOutFencesAndRules(t *testing.T) {
 	assert.Equal(t, "Run needle: make | a | | b |", f.hits("needle")[0].Snippet)
 }
 
+func TestASnippetShowsAnAddressOnlyIfItIsWhatWasFound(t *testing.T) {
+	const prose = "Use [app_config](https://a.example/setup_guide), see [b](b.md), and much else that is said at length."
+	f := newFixture(t, "wiki/a.md", prose+"\n\n[b]: https://a.example/b\n\n## Links\n\n[app_config]: https://a.example/app_config")
+	assert.Equal(t, "Use [app_config](…), see [b](b.md), and much else that is said at length.", f.hits("app_config")[0].Snippet)
+	for _, text := range []string{"guide", "see setup_guide"} {
+		assert.Contains(t, f.hits(text)[0].Snippet, "a.example/setup_guide", text)
+	}
+}
+
 func TestPagesAsPeopleSaveThem(t *testing.T) {
 	const clean = "---\ntitle: Ação\n---\n\n## Parte\n\nA migração.\n"
 	f := newFixture(t, "wiki/a.md", clean)
@@ -310,19 +319,55 @@ func TestVectorsOutliveAChangeOfVersion(t *testing.T) {
 	assert.Equal(t, []string{File + " is being built anew: it is of another version"}, f.notes)
 }
 
-func TestAWorktreeBorrowsVectors(t *testing.T) {
-	f := newFixture(t, "wiki/a.md", "hound", "wiki/b.md", "automobile")
-	f.useModel()
-	f.rebuild()
-	other := filepath.Join(t.TempDir(), "other")
+// moveToAWorktree commits the pages, and goes on in a new worktree beside the first.
+func (f *fixture) moveToAWorktree() {
+	other := filepath.Join(filepath.Dir(f.repo.Root), "other")
 	git := exec.Command("sh", "-ec", `git add -A; git -c user.name=t -c user.email=t@example.invalid commit -qm a; git worktree add -q "$0"`, other)
 	git.Dir = f.repo.Root
-	require.NoError(t, git.Run())
-	assert.NoFileExists(t, filepath.Join(other, File), "git ignores the index")
-	require.NoError(t, f.Close())
+	require.NoError(f, git.Run())
+	assert.NoFileExists(f, filepath.Join(other, File), "git ignores the index")
+	require.NoError(f, f.Close())
 	f.Index = New(gitrepo.Find(other), "")
-	assert.Zero(t, f.rebuild().Embedded)
+}
+
+func TestAWorktreeSearchesByMeaningAtOnce(t *testing.T) {
+	f := newFixture(t, "wiki/b.md", "automobile")
+	f.useModel()
+	f.writeMany(2 * onTheWay)
+	f.rebuild()
+	f.moveToAWorktree()
 	assert.Equal(t, "wiki/b.md", f.paths("car")[0])
+	assert.Empty(t, f.notes)
+	assert.Zero(t, f.rebuild().Embedded)
+}
+
+func TestAWorktreeFindsItsOwnCopyOfANote(t *testing.T) {
+	for vault, want := range map[string][]string{"docs": {"docs/n.md"}, ".": {"docs/n.md"}, "..": {"../outer.md", "docs/n.md"}} {
+		f := newFixture(t, "docs/n.md", "note", "../outer.md", "note")
+		require.NoError(t, Local(f.repo).Update(t.Context(), func(s *Settings, _ bool) error {
+			s.Vault = f.repo.Abs(vault)
+			return nil
+		}))
+		f.moveToAWorktree()
+		assert.ElementsMatch(t, want, f.paths("note"), vault)
+	}
+}
+
+func TestSearchesWorkOffASmallBacklog(t *testing.T) {
+	f := newFixture(t, "wiki/b.md", "automobile")
+	f.useModel()
+	f.rebuild()
+	f.writeMany(onTheWay) // each has a title and a text
+	f.write("claims/c.md", "a claim needs no vector")
+	f.hits("car")
+	f.hits("car")
+	require.Len(t, f.notes, 1)
+	assert.Contains(t, f.notes[0], "16 passages can only be found by their words")
+	assert.Zero(t, f.rebuild().Embedded)
+
+	f.writeMany(onTheWay + withinReach/2 + 1)
+	f.hits("car")
+	assert.Equal(t, withinReach+2, f.rebuild().Embedded, "a large one would slow too many searches")
 }
 
 func TestOneIndexServesManyCallers(t *testing.T) {

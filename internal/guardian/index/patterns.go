@@ -8,11 +8,11 @@ import (
 	"guardrails/internal/guardian/layout"
 )
 
-// PatternPage is the kind of the team's curated patterns, which guardian sync-patterns keeps in PatternDir.
-const (
-	PatternPage layout.Kind = "pattern"
-	PatternDir              = ".guardian/patterns"
-)
+// PatternPage is the kind of the team's curated patterns.
+const PatternPage layout.Kind = "pattern"
+
+// PatternDir is where guardian sync-patterns keeps them.
+const PatternDir = ".guardian/patterns"
 
 // Vectors returns a vector for each text, up to its scale. Those that the index lacks are computed and kept.
 func (x *Index) Vectors(ctx context.Context, model *encoder.Model, texts []string, report Reporter) (vectors [][]float32, err error) {

@@ -181,7 +181,10 @@ func (r *ranker) scoreLiterals() error {
 		err := r.visit(`SELECT page, id, -bm25(passage_words), text FROM passage_words('body : ' || ?1) JOIN passages ON id = passage_words.rowid
 			UNION ALL SELECT id, 0, 0, title || ' ' || path || ' ' || replace(labels, '"', ' #') FROM page_words(?1) JOIN pages ON id = page_words.rowid`,
 			phrase(strings.Join(words.Split(literal), " ")), []any{&passage, &score, &text}, func(c *candidate) {
-				if len(holders) <= rare && strings.Contains(words.Fold(strings.Join(strings.Fields(text), " ")), literal) {
+				if len(holders) <= rare && holds(text, literal) {
+					if !holds(withoutAnyAddress(text), literal) {
+						score /= 100 // a passage that speaks of it is the better one to show
+					}
 					best := holders[c]
 					best.offer(passage, score)
 					holders[c] = best

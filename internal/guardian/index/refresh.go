@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"guardrails/internal/guardian/instructions"
+	"guardrails/internal/guardian/layout"
 	"guardrails/internal/guardian/passage"
 	"guardrails/internal/guardian/words"
 )
@@ -127,8 +128,9 @@ const (
 
 func (b *batch) insert(e entry, doc passage.Document) {
 	mean := func(passage int64, text string) {
-		sum := sha256.Sum256([]byte(text))
-		b.run("INSERT INTO meanings VALUES (?, ?, ?, ?)", e.id, passage, sum[:], text)
+		if sum := sha256.Sum256([]byte(text)); e.kind != layout.ClaimPage { // see Query.wants
+			b.run("INSERT INTO meanings VALUES (?, ?, ?, ?)", e.id, passage, sum[:], text)
+		}
 	}
 	b.run("DELETE FROM complete")
 	mean(titleMeaning, doc.Names())

@@ -1,10 +1,12 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -22,7 +24,7 @@ import (
 type Query struct {
 	Text  string
 	Limit int
-	Kinds []layout.Kind // none means all
+	Kinds []layout.Kind // none means all but claims
 	Tool  string        // leaves out the other tools' instruction files
 	Mode  Mode
 }
@@ -54,13 +56,21 @@ func (h Hit) String() string {
 	return fmt.Sprintf("%s:%d  %s\n  %s\n", page.OneLine(h.Path), h.Line, h.Place(), h.Snippet)
 }
 
-// ParseKind reads a kind's name, in Portuguese or English.
-func ParseKind(name string) (layout.Kind, error) {
-	for kind, others := range map[layout.Kind]string{
+// kindNames has each kind's other names.
+func kindNames() map[layout.Kind]string {
+	return map[layout.Kind]string{
 		layout.RouterPage: "", layout.BoardPage: "board", layout.WikiPage: "", layout.DecisionPage: "decisoes decision decisions",
 		layout.WorkPage: "work", layout.ClaimPage: "claims", layout.HandoffPage: "handoffs",
 		InstructionPage: "instrucoes instruction instructions", VaultPage: "vault", PatternPage: "patterns padrao padroes",
-	} {
+	}
+}
+
+// Kinds lists all kinds of page.
+func Kinds() []layout.Kind { return slices.Sorted(maps.Keys(kindNames())) }
+
+// ParseKind reads a kind's name, in Portuguese or English.
+func ParseKind(name string) (layout.Kind, error) {
+	for kind, others := range kindNames() {
 		if key := page.Key(name); key != "" && argv.Listed(string(kind)+" "+others, key) {
 			return kind, nil
 		}
@@ -76,6 +86,11 @@ func (q Query) check() error {
 		return fmt.Errorf("no tool is called %q\nhint: use claude, agents, gemini or cursor", q.Tool)
 	}
 	return nil
+}
+
+// wants leaves out claims unless they are asked for. They pile up, repeat the words of every task and answer no question.
+func (q Query) wants(kind layout.Kind) bool {
+	return len(q.Kinds) == 0 && kind != layout.ClaimPage || slices.Contains(q.Kinds, kind)
 }
 
 // Results are the best pages, the best first.
@@ -109,14 +124,10 @@ func (x *Index) Search(ctx context.Context, q Query, report Reporter) (results R
 	return results, err
 }
 
-// onTheWay is how many passages a search embeds by itself, as after an edit: about half a second's work.
-const onTheWay = 16
-
 // modelFor returns the model if the search is to use it.
 func (s *store) modelFor(ctx context.Context, mode Mode) (*encoder.Model, error) {
 	if mode == Auto && s.folder == "" {
-		var embedded bool
-		if err := s.db.QueryRow("SELECT EXISTS (SELECT 1 FROM vectors)").Scan(&embedded); !embedded {
+		if embedded, err := s.hasVectors(); !embedded || err != nil {
 			return nil, err
 		}
 	}
@@ -124,16 +135,19 @@ func (s *store) modelFor(ctx context.Context, mode Mode) (*encoder.Model, error)
 	if model == nil {
 		return nil, err
 	}
-	if mode == Semantic {
-		if _, err := s.embedAll(ctx, model, false); err != nil {
-			return nil, err
-		}
-	}
 	todo, err := s.pending(model)
-	if len(todo) > onTheWay {
-		s.report.note("%s can only be found by their words until guardian index rebuild has embedded them", feedback.Count(len(todo), "passage"))
-	} else if err == nil {
-		err = s.embed(ctx, model, todo, func(int64, int64) {})
+	if len(todo) <= onTheWay || err != nil {
+		return model, cmp.Or(err, s.embed(ctx, model, todo, quietly))
+	}
+	effort := some
+	if mode == Semantic {
+		effort = allIfFree
+	}
+	if _, err := s.embedPending(ctx, model, effort); err != nil {
+		return nil, err
+	}
+	if todo, err = s.pending(model); len(todo) > 0 {
+		s.report.note("%s can only be found by their words so far\nhint: guardian index rebuild embeds them", feedback.Count(len(todo), "passage"))
 	}
 	return model, err
 }
@@ -173,7 +187,7 @@ func (r *ranker) admit(q Query) error {
 	seen := map[string]bool{}
 	return each(r.db, "SELECT id, kind, tool, iif(tool = '', '', sha256) FROM pages WHERE problem = '' ORDER BY path", nil,
 		[]any{&e.id, (*string)(&e.kind), &e.tool, &e.sha256}, func() {
-			if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, e.kind)) && (e.tool == "" || (q.Tool == "" || q.Tool == e.tool) && !seen[e.sha256]) {
+			if q.wants(e.kind) && (e.tool == "" || (q.Tool == "" || q.Tool == e.tool) && !seen[e.sha256]) {
 				seen[e.sha256], r.pages[e.id] = true, &candidate{page: e.id, order: len(r.pages)}
 			}
 		})

@@ -1,8 +1,10 @@
 package index
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"guardrails/internal/feedback"
@@ -14,7 +16,7 @@ const snippetSize = 240
 
 // snippetOf starts at the line that has most of the query. A heading, which is shown anyway, counts only for an identifier.
 func snippetOf(text string, q words.Query) (offset int, snippet string) {
-	lines, best := strings.Split(text, "\n"), -1
+	lines, best := strings.Split(withoutAddresses(text, q), "\n"), -1
 	for i, line := range lines {
 		score := 0
 		if len(words.Split(line)) > 0 && !strings.HasPrefix(line, "#") && !isMarkup(line) {
@@ -37,6 +39,39 @@ func snippetOf(text string, q words.Query) (offset int, snippet string) {
 		snippet = "…" + snippet
 	}
 	return offset, feedback.Clip(snippet, snippetSize)
+}
+
+var webAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)\]\(https?://[^)\s]*\)|^\[[^\]\n]+\]: +https?://.*`)
+})
+
+// withoutAddresses drops the web addresses of links, which would fill a snippet, unless the query is found only there. The lines stay.
+func withoutAddresses(text string, q words.Query) string {
+	bare := withoutAnyAddress(text)
+	_, before := q.Matches(text)
+	_, after := q.Matches(bare)
+	if after == 0 && before > 0 || strings.TrimSpace(bare) == "" ||
+		slices.ContainsFunc(q.Literals, func(literal string) bool { return holds(text, literal) && !holds(bare, literal) }) {
+		return text
+	}
+	return bare
+}
+
+func withoutAnyAddress(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	return webAddress().ReplaceAllStringFunc(text, func(address string) string {
+		if address[0] == ']' {
+			return "](…)"
+		}
+		return ""
+	})
+}
+
+// holds is true if a text has a literal of a query, however its lines are wrapped.
+func holds(text, literal string) bool {
+	return strings.Contains(words.Fold(strings.Join(strings.Fields(text), " ")), literal)
 }
 
 // isMarkup is true of a fence, an underline and the rule in a table.

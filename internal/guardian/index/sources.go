@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,10 +91,12 @@ func (s *store) sources(ctx context.Context) (found map[string]source, skipped [
 			}
 		}
 	}
-	if _, err := os.Stat(settings.Vault); err == nil {
-		walk(tree.Tree{Root: settings.Vault}, "vault", nil, []string{"."}, func(string) layout.Kind { return VaultPage })
-	} else if settings.Vault != "" {
-		skip(t.Rel(settings.Vault), "the vault is not there; see guardian obsidian-setup --help")
+	vault := settings.VaultIn(s.repo)
+	if _, err := os.Stat(vault); err == nil {
+		walk(tree.Tree{Root: vault}, "vault", nil, []string{"."}, func(string) layout.Kind { return VaultPage })
+		s.dropOtherWorktrees(found, vault)
+	} else if vault != "" {
+		skip(t.Rel(vault), "the vault is not there; see guardian obsidian-setup --help")
 	}
 	walk(t, "repository", nil, []string{PatternDir}, func(string) layout.Kind { return PatternPage })
 	walk(t, "repository", []string{l.Router, l.Board}, l.Folders(), l.KindOf)
@@ -107,6 +111,16 @@ func (s *store) sources(ctx context.Context) (found map[string]source, skipped [
 		}
 	}
 	return found, skipped, nil
+}
+
+// dropOtherWorktrees keeps a vault that holds several worktrees from repeating each page.
+func (s *store) dropOtherWorktrees(found map[string]source, vault string) {
+	inside := func(file, dir string) bool { return layout.Below(filepath.ToSlash(file), filepath.ToSlash(dir)) }
+	for _, other := range s.repo.Worktrees()[1:] {
+		if inside(other, vault) && !inside(s.repo.Root, other) {
+			maps.DeleteFunc(found, func(rel string, _ source) bool { return inside(s.repo.Abs(rel), other) })
+		}
+	}
 }
 
 // stampOf is empty while a file is so new that a further write could leave its times as they are.

@@ -18,7 +18,7 @@ import (
 )
 
 // formatVersion changes with the schema, and with how pages are split or words are folded.
-const formatVersion = 3
+const formatVersion = 4
 
 //go:embed schema.sql
 var schema string

@@ -46,7 +46,7 @@ type meaning struct {
 }
 
 // pending lists them with the titles and openings first, since those give the most for their cost.
-func (s *store) pending(model *encoder.Model) (all []meaning, err error) {
+func (s *store) pending(model *encoder.Model) (todo []meaning, err error) {
 	var complete bool
 	if err := s.db.QueryRow("SELECT EXISTS (SELECT 1 FROM complete WHERE model = ?)", model.ID).Scan(&complete); complete || err != nil {
 		return nil, err
@@ -54,22 +54,40 @@ func (s *store) pending(model *encoder.Model) (all []meaning, err error) {
 	const lacking = `FROM meanings m INDEXED BY meanings_by_page WHERE NOT EXISTS (SELECT 1 FROM vectors v WHERE v.model = ?1 AND v.sha256 = m.sha256)`
 	var m meaning
 	err = each(s.db, "SELECT sha256, text FROM meanings WHERE rowid IN (SELECT min(m.rowid) "+lacking+" GROUP BY m.sha256) ORDER BY passage > 0, rowid",
-		[]any{model.ID}, []any{&m.sha256, &m.text}, func() { all = append(all, m) })
-	if err == nil && len(all) == 0 {
+		[]any{model.ID}, []any{&m.sha256, &m.text}, func() { todo = append(todo, m) })
+	if err == nil && len(todo) == 0 {
 		_, _ = s.db.Exec("INSERT OR IGNORE INTO complete SELECT ?1 WHERE NOT EXISTS (SELECT 1 "+lacking+")", model.ID) // without it, the next search looks again
 	}
-	return all, err
+	return todo, err
 }
 
-// embedAll gives every passage its vector. One process does so at a time; without wait, the others go on at once.
-func (s *store) embedAll(ctx context.Context, model *encoder.Model, wait bool) (count int, err error) {
+// effort is how much of what is pending a job embeds.
+type effort int
+
+const (
+	some      effort = iota // onTheWay of them, if they are withinReach
+	allIfFree               // unless another process is at it
+	allInTurn               // after any other process
+)
+
+const (
+	// onTheWay is how many passages a search embeds by itself, as after an edit: about half a second's work.
+	onTheWay = 16
+	// withinReach is the most that searches work off, as after a pull. More would slow too many of them.
+	withinReach = 16 * onTheWay
+)
+
+func quietly(int64, int64) {}
+
+// embedPending gives passages their vectors. One process does so at a time.
+func (s *store) embedPending(ctx context.Context, model *encoder.Model, effort effort) (count int, err error) {
 	todo, err := s.pending(model)
 	if len(todo) == 0 {
 		return 0, err
 	}
 	lock := s.repo.Abs(File) + ".embedding"
 	unlock, err := safefile.TryLock(lock)
-	if unlock == nil && err == nil && wait {
+	if unlock == nil && err == nil && effort == allInTurn {
 		s.report.note("another process is embedding; waiting for it")
 		unlock, err = safefile.Lock(ctx, lock)
 	}
@@ -83,7 +101,14 @@ func (s *store) embedAll(ctx context.Context, model *encoder.Model, wait bool) (
 	if todo, err = s.pending(model); err != nil {
 		return 0, err
 	}
-	if err := s.embed(ctx, model, todo, s.report.progress(Embedding)); err != nil {
+	progress := s.report.progress(Embedding)
+	if effort == some {
+		if len(todo) > withinReach {
+			return 0, nil
+		}
+		todo, progress = todo[:min(len(todo), onTheWay)], quietly
+	}
+	if err := s.embed(ctx, model, todo, progress); err != nil {
 		return 0, err
 	}
 	// Spare vectors make a return to another branch free, so they go only once they outnumber those in use.
@@ -130,20 +155,34 @@ func (s *store) save(ctx context.Context, model *encoder.Model, meanings []meani
 
 // borrow copies the vectors that the main worktree has, so that a new worktree need not compute them again.
 func (s *store) borrow(ctx context.Context, model *encoder.Model, todo []meaning) error {
-	if s.repo.GitDir == s.repo.CommonDir {
-		return nil
-	}
-	main, err := sql.Open("sqlite3", address(filepath.Join(filepath.Dir(s.repo.CommonDir), File), "mode=ro"))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = main.Close() }()
 	var sum, vector []byte
 	theirs := map[string][]byte{}
-	// What it lacks, or cannot give, is computed.
-	_ = each(main, "SELECT sha256, vector FROM vectors WHERE model = ?", []any{model.ID}, []any{&sum, &vector}, func() { theirs[string(sum)] = vector })
+	s.askMain("SELECT sha256, vector FROM vectors WHERE model = ?", []any{model.ID}, []any{&sum, &vector}, func() { theirs[string(sum)] = vector })
+	if len(theirs) == 0 {
+		return nil
+	}
 	for i := range todo {
 		todo[i].vector = theirs[string(todo[i].sha256)]
 	}
 	return s.save(ctx, model, todo)
+}
+
+// hasVectors is true if this worktree has some, or can borrow some.
+func (s *store) hasVectors() (found bool, err error) {
+	const query = "SELECT EXISTS (SELECT 1 FROM vectors)"
+	if err = s.db.QueryRow(query).Scan(&found); !found {
+		s.askMain(query, nil, []any{&found}, func() {})
+	}
+	return found, err
+}
+
+// askMain is each on the main worktree's index, for a linked worktree. What that cannot give is done without.
+func (s *store) askMain(query string, args, fields []any, visit func()) {
+	if s.repo.GitDir == s.repo.CommonDir {
+		return
+	}
+	if main, err := sql.Open("sqlite3", address(filepath.Join(filepath.Dir(s.repo.CommonDir), File), "mode=ro")); err == nil {
+		_ = each(main, query, args, fields, visit)
+		_ = main.Close()
+	}
 }

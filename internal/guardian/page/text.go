@@ -40,10 +40,21 @@ func Key(label string) string {
 
 // OneLine makes someone's text safe to show in a message or a table.
 func OneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
-	}), " ")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || steers(r) }), " ")
 }
+
+// Printable makes someone's text safe to show as it is laid out.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if steers(r) && r != '\n' && r != '\t' {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// steers is true of the characters that a terminal obeys.
+func steers(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 // Prose yields the numbered lines of a text that lie outside fenced code blocks.
 func Prose(text string) func(yield func(int, string) bool) {

@@ -32,6 +32,7 @@ const (
 	maxProse   = 480 // about 100 tokens, which keeps a passage to one point. Code may make it longer
 	maxText    = 1500
 	maxLabel   = 200
+	maxLabels  = 200  // tags, and links, since each hit lists them. Further ones still count as text
 	maxOpening = 2000 // about the model's window of 512 tokens
 )
 
@@ -85,7 +86,7 @@ func (s *splitter) readFields(head, front string) {
 }
 
 func (s *splitter) note(list *[]string, kind, name string) {
-	if name = label(name); name != "" && !s.names[kind+name] {
+	if name = label(name); name != "" && !s.names[kind+name] && len(*list) < maxLabels {
 		s.names[kind+name], *list = true, append(*list, name)
 	}
 }

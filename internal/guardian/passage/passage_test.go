@@ -1,6 +1,7 @@
 package passage
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -28,6 +29,16 @@ func TestReadsObsidianMarkup(t *testing.T) {
 	assert.Equal(t, 6, doc.Passages[0].Line)
 	assert.Contains(t, doc.Passages[0].Text, "never closed")
 	assert.Equal(t, []Passage{{Line: 1, Text: "title: Only"}}, Split("a.md", "---\ntitle: Only\n---\n").Passages)
+}
+
+func TestAPageHasOnlySoManyLabels(t *testing.T) {
+	var text strings.Builder
+	for i := range 2 * maxLabels {
+		fmt.Fprintf(&text, "#t%d [[n%d]]\n", i, i)
+	}
+	doc := Split("a.md", text.String())
+	assert.Len(t, doc.Tags, maxLabels)
+	assert.Len(t, doc.Links, maxLabels)
 }
 
 func TestLongTextIsCutAndNothingIsLost(t *testing.T) {
