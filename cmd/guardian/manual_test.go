@@ -64,3 +64,11 @@ func TestEachManualHasEveryCommandAndItsExamplesParse(t *testing.T) {
 	assert.NotEmpty(t, shown["en"])
 	assert.Equal(t, shown["en"], shown["pt"], "the two guides show the same commands")
 }
+
+// The manager takes the language from an address, with no flag to check it.
+func TestAnotherLanguageIsRefused(t *testing.T) {
+	for _, language := range []string{"fr", "", "../pt"} {
+		_, err := manualText(language)
+		require.ErrorContains(t, err, "hint: use en or pt")
+	}
+}
