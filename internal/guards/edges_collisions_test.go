@@ -37,6 +37,10 @@ func TestActingAsAnotherNeedsApproval(t *testing.T) {
 		pass guardian handoff accept h-none --actor bo
 		pass ssh prod guardian --root {repo} release c-app
 		pass guardian index --actor other
+		ask guardian sessions stop theirs ⇒ is another session, and this revokes it
+		pass guardian sessions stop `+ledger.DefaultName("ours")+`
+		pass guardian sessions list
+		pass guardian messages list --actor other
 		pass rm handoffs/h-done.md claims/c-done.md
 		ask rm handoffs/h-cy.md ⇒ a handoff that the agent did not create
 		ask echo x >> handoffs/h-done.md
@@ -110,6 +114,7 @@ func TestAClaimOrAHandoffOutranksAnUnfinishedTurn(t *testing.T) {
 	f.rows("unfinished-turn", `
 		deny echo >> notes.txt; echo >> README.md ⇒ README.md: another session, "neighbor"
 		pass prettier --write README.md
+		pass cd ~/Documents && git stash
 		pass git commit -a`)
 	for _, actor := range []string{"third", ledger.DefaultName("ours")} {
 		f.write("claims/c-readme.md", "actor: "+actor+"\nscope: README.md\nexpires: 2999-01-01\n")

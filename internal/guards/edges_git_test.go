@@ -221,6 +221,7 @@ func TestHookSettings(t *testing.T) {
 		ask chmod -x "$(git rev-parse --show-superproject-working-tree)/hooks/pre-commit" ⇒ unrunnable
 		pass chmod -x "$(git rev-parse --show-superproject-working-tree)/tool" "$(./pick)/hooks/tool" githooks/pre-push
 		pass chmod -x .git/hooks/notes.txt
+		pass ls -x .git/hooks/pre-commit
 		ask chmod u=rw .git/hooks/pre-commit
 		ask chmod g+w,a-x .git/hooks/pre-commit
 		pass chmod g-x,u=rwx,u+x,u-w .git/hooks/pre-commit

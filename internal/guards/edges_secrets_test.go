@@ -93,3 +93,11 @@ func TestANameIsNoPartOfItsValue(t *testing.T) {
 	}
 	assert.True(t, reveals(strings.ToLower(content), nil))
 }
+
+func TestAnAddressIsASecretOnlyWithAPassword(t *testing.T) {
+	f := newFixture(t)
+	f.Env["UPSTREAM"] = "https://example.invalid/api"
+	f.rows("secret-print", "pass echo $UPSTREAM")
+	f.Env["UPSTREAM"] = "https://ana:" + "k8Zq2vLp9x" + "@example.invalid/api"
+	assert.Contains(t, harms(f.shell("echo $UPSTREAM")), "secret-print")
+}

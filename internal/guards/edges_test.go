@@ -268,3 +268,13 @@ func TestPermissionsAndDisks(t *testing.T) {
 		pass ls -a -1
 		ask kill -9 -1 ⇒ every process`)
 }
+
+func TestAFolderIsStillSourceOnceTheAgentHasEditedIt(t *testing.T) {
+	f := newFixture(t)
+	f.write("solo/a.go", "package solo\n")
+	f.commit("Add solo")
+	f.Originals["solo/a.go"] = []byte(f.read("solo/a.go"))
+	f.extend("solo/a.go", "// more\n")
+	f.rows("file-delete", "ask rm -r solo")
+	assert.False(t, (&Input{}).madeByAgent(f.path("solo/a.go")), "with no journal, nothing is the agent's own")
+}
