@@ -226,3 +226,19 @@ func TestALedgerThatCannotBeWrittenIsReadFromTheFiles(t *testing.T) {
 	_, _, err := p.TakeIntent(t.Context(), "call")
 	assert.Error(t, err)
 }
+
+func TestWhoMayAcceptUnderAName(t *testing.T) {
+	p := newPlace(t)
+	ctx, ana := t.Context(), Caller{Name: "ana"}
+	require.NoError(t, p.visit(Agent{Session: "one"}).Record(ctx, Activity{}))
+	require.NoError(t, errOf(p.Arrive(ctx, Agent{Session: "two", Client: "claude", Name: "bo"}, false)))
+
+	h := p.hand(ana, "bo")
+	assert.ErrorContains(t, errOf(p.Accept(ctx, Caller{Session: "one", Name: "bo"}, h.ID)), "another session's name")
+	assert.NoError(t, errOf(p.Accept(ctx, Caller{Name: "bo"}, h.ID)), "a person is taken at their word")
+	assert.NoError(t, errOf(p.Accept(ctx, Caller{Session: "one", Name: "cy"}, p.hand(ana, "cy").ID)), "the name is free")
+
+	canceled, err := p.Cancel(ctx, ana, p.hand(ana, "bo").ID)
+	require.NoError(t, err)
+	assert.Equal(t, Canceled, canceled.Status)
+}

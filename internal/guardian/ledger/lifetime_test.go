@@ -232,6 +232,29 @@ func TestARevokedSessionStaysEnded(t *testing.T) {
 	assert.ErrorContains(t, errOf(p.try(Caller{Session: "one"}, "b")), "was revoked")
 	assert.Empty(t, p.holder("a"))
 	assert.NoError(t, p.Revoke(ctx, Caller{Session: "two"}, DefaultName("two")), "its own")
+
+	p.wait(afterlife + time.Hour)
+	assert.ErrorContains(t, errOf(p.Join(ctx, agent)), "was revoked", "it outlasts a session that only ended")
+}
+
+func TestASessionThatHasJustLeftCanJoinAgain(t *testing.T) {
+	p := newPlace(t)
+	agent := Agent{Session: "one", Client: "codex"}
+	require.NoError(t, errOf(p.Join(t.Context(), agent)))
+	require.NoError(t, p.Leave(t.Context(), agent, false))
+	session, err := p.Join(t.Context(), agent)
+	require.NoError(t, err)
+	assert.Zero(t, session.Ended)
+}
+
+func TestAShortLeaseIsRenewedSoonerThanPresence(t *testing.T) {
+	p := newPlace(t)
+	p.wait(-seenEvery / 3)
+	c, err := p.Claim(t.Context(), Caller{Session: "one"}, Request{Scope: []string{"a"}, Minutes: 1})
+	require.NoError(t, err)
+	p.wait(seenEvery / 3)
+	require.NoError(t, p.visit(Agent{Session: "one"}).Record(t.Context(), Activity{Paths: []string{"a"}}))
+	assert.True(t, p.Read(t.Context()).Claim(c.ID).Expires.After(c.Expires))
 }
 
 func TestJoiningKeepsWhatTheHooksSaid(t *testing.T) {
@@ -260,4 +283,18 @@ func TestJoiningKeepsWhatTheHooksSaid(t *testing.T) {
 	assert.Equal(t, 7, session.Supervisor.ID)
 	assert.Error(t, errOf(p.Join(ctx, Agent{Name: "-x"})))
 	assert.Error(t, errOf(p.Supervise(ctx, Agent{Name: "-x"}, liveness.Process{})))
+}
+
+func TestAGlanceTakesTheLockOnlyIfSomethingHasChanged(t *testing.T) {
+	p := newPlace(t)
+	p.claim("ana", "a")
+	locks := func() bool {
+		lock := Dir(p.Repo) + "/ledger.json.lock"
+		require.NoError(t, os.RemoveAll(lock))
+		p.Glance(t.Context())
+		_, err := os.Stat(lock)
+		return err == nil
+	}
+	assert.True(t, locks(), "the claim's file is new")
+	assert.False(t, locks())
 }
