@@ -149,8 +149,10 @@ func TestASnippetLeavesOutFencesAndRules(t *testing.T) {
 
 func TestASnippetShowsAnAddressOnlyIfItIsWhatWasFound(t *testing.T) {
 	const prose = "Use [app_config](https://a.example/setup_guide), see [b](b.md), and much else that is said at length."
-	f := newFixture(t, "wiki/a.md", prose+"\n\n[b]: https://a.example/b\n\n## Links\n\n[app_config]: https://a.example/app_config")
-	assert.Equal(t, "Use [app_config](…), see [b](b.md), and much else that is said at length.", f.hits("app_config")[0].Snippet)
+	f := newFixture(t, "wiki/a.md", prose+"\n\n[b]: https://a.example/b\n\n"+strings.Repeat("[app_config]: https://a.example/app_config\n", 34))
+	for _, text := range []string{"app_config", "app config"} {
+		assert.Equal(t, "Use [app_config](…), see [b](b.md), and much else that is said at length.", f.hits(text)[0].Snippet, text)
+	}
 	for _, text := range []string{"guide", "see setup_guide"} {
 		assert.Contains(t, f.hits(text)[0].Snippet, "a.example/setup_guide", text)
 	}

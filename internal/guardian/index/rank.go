@@ -38,7 +38,7 @@ type candidate struct {
 	order int // by path, which settles ties
 	score float64
 
-	bm25, coverage               float64
+	bm25, coverage, passageBM25  float64
 	byWords, byMeaning, byLetter match
 	nearest, opening             float64 // cosines: of the best passage or the title, and of the page's opening
 	vectors, literals            int
@@ -59,6 +59,8 @@ const (
 	fusion = 5
 	// rare is the most pages that may hold an identifier for it to put them first.
 	rare = 5
+	// inAddress weighs a match in the addresses of links, so that a passage that speaks of it is the one to show.
+	inAddress = 0.01
 )
 
 func (r *ranker) rank(limit int) ([]*candidate, error) {
@@ -79,9 +81,9 @@ func (r *ranker) rank(limit int) ([]*candidate, error) {
 	// Alone, words rank best over whole pages. Beside the model, which judges a page's subject, its best passage counts as much.
 	bestPage, bestPassage := math.SmallestNonzeroFloat32, math.SmallestNonzeroFloat32
 	for _, c := range all {
-		bestPage, bestPassage = max(bestPage, c.bm25), max(bestPassage, c.byWords.score)
+		bestPage, bestPassage = max(bestPage, c.bm25), max(bestPassage, c.passageBM25)
 	}
-	for place, c := range sortBy(func(c *candidate) float64 { return c.bm25/bestPage + c.byWords.score/bestPassage }) {
+	for place, c := range sortBy(func(c *candidate) float64 { return c.bm25/bestPage + c.passageBM25/bestPassage }) {
 		// Words have as much say as the page has of the query, so little for a paraphrase or another language.
 		if c.wordVote = vote(place); c.vectors > 0 {
 			c.wordVote *= c.coverage
@@ -141,14 +143,21 @@ func (r *ranker) scoreWords() error {
 func (r *ranker) scorePassages(pages []*candidate) error {
 	var passage int64
 	var score float64
+	var listsLinks bool
 	ids := make([]string, len(pages))
 	for i, c := range pages {
 		ids[i] = strconv.FormatInt(c.page, 10)
 	}
 	// The plus keeps SQLite from running the match once for each passage.
-	query := `SELECT page, id, -bm25(passage_words, 2, 2, 1) FROM passage_words(?) CROSS JOIN passages ON id = passage_words.rowid
+	query := `SELECT page, id, -bm25(passage_words, 2, 2, 1), text GLOB '[[]*' AND instr(text, ']') = instr(text, ']: http')
+		FROM passage_words(?) CROSS JOIN passages ON id = passage_words.rowid
 		WHERE +passage_words.rowid IN (SELECT id FROM passages WHERE page IN (` + strings.Join(ids, ",") + `))`
-	return r.visit(query, r.anyTerm(), []any{&passage, &score}, func(c *candidate) { c.byWords.offer(passage, score) })
+	return r.visit(query, r.anyTerm(), []any{&passage, &score, &listsLinks}, func(c *candidate) {
+		if c.passageBM25 = max(c.passageBM25, score); listsLinks {
+			score *= inAddress
+		}
+		c.byWords.offer(passage, score)
+	})
 }
 
 // scoreCoverage finds the share of the query that each page has, where rare terms weigh more.
@@ -183,7 +192,7 @@ func (r *ranker) scoreLiterals() error {
 			phrase(strings.Join(words.Split(literal), " ")), []any{&passage, &score, &text}, func(c *candidate) {
 				if len(holders) <= rare && holds(text, literal) {
 					if !holds(withoutAnyAddress(text), literal) {
-						score /= 100 // a passage that speaks of it is the better one to show
+						score *= inAddress
 					}
 					best := holders[c]
 					best.offer(passage, score)
