@@ -64,6 +64,16 @@ func TestACancelledToolTakesAllItsDescendantsWithIt(t *testing.T) {
 	}
 }
 
+func TestAFailureNamesItsCause(t *testing.T) {
+	for said, want := range map[string]string{
+		"\nOops!\n\nESLint: 9\n\nError: no plugin\n    at load\n":         "Oops! ESLint: 9 Error: no plugin",
+		"Traceback:\r\n  File a\r\n    import b\r\nImportError: no b\r\n": "Traceback: ImportError: no b",
+		"Error:\n  no config": "Error:   no config",
+	} {
+		assert.EqualError(t, toolmgr.Output{Stderr: []byte(said), ExitCode: 2}.Failure(), "exited with status 2: "+want)
+	}
+}
+
 func TestACrashIsAnErrorAndAnExitStatusIsNot(t *testing.T) {
 	manager := &toolmgr.Manager{}
 	out, err := manager.Run(t.Context(), toolmgr.Command{Path: "/bin/sh", Args: []string{"-c", "echo why >&2; exit 3"}})
