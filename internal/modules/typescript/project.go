@@ -7,10 +7,12 @@ import (
 	"errors"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
+	"guardrails/internal/safefile"
 	"guardrails/internal/toolmgr"
 	"guardrails/internal/tree"
 )
@@ -93,9 +95,9 @@ func keyImports(t tree.Tree, key io.Writer, dir string, keyed []string) bool {
 
 // dependentsOf returns the manifests of the packages that depend on a changed one, however indirectly.
 func dependentsOf(env modules.Env, changed []project) (found []string) {
-	var names, dirs []string
+	var dirs []string
 	for _, p := range changed {
-		names, dirs = append(names, manifestIn(env.Tree, p.Dir).Name), append(dirs, p.Dir)
+		dirs = append(dirs, p.Dir)
 	}
 	if len(changed) == 0 {
 		return nil
@@ -107,13 +109,25 @@ func dependentsOf(env modules.Env, changed []project) (found []string) {
 	for _, file := range files {
 		others[file] = manifestIn(env.Tree, path.Dir(file))
 	}
-	for ; len(names) > 0; names = names[1:] {
+	for ; len(dirs) > 0; dirs = dirs[1:] {
+		name := manifestIn(env.Tree, dirs[0]).Name
 		for _, file := range files {
-			if other, waiting := others[file]; waiting && other.dependsOn(names[0]) {
-				found, names = append(found, file), append(names, other.Name)
+			if other, waiting := others[file]; waiting && other.dependsOn(name) && isLinked(env.Tree, path.Dir(file), name, dirs[0]) {
+				found, dirs = append(found, file), append(dirs, path.Dir(file))
 				delete(others, file)
 			}
 		}
 	}
 	return found
+}
+
+// isLinked reports whether a package's name leads from one folder to another. An example often uses the published release instead.
+func isLinked(t tree.Tree, from, name, to string) bool {
+	for _, above := range modules.Upwards(from) {
+		if installed, err := filepath.EvalSymlinks(t.Abs(path.Join(above, "node_modules", name))); err == nil {
+			return installed == safefile.Resolve(t.Abs(to))
+		}
+	}
+	// With no link, a bundler's alias or tsconfig's paths may still lead there.
+	return !modules.Within(from+"/", "examples", "example")
 }
