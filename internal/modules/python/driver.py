@@ -147,6 +147,19 @@ def functions(tree: ast.Module) -> Iterator[tuple[ast.FunctionDef | ast.AsyncFun
             yield node, min([node.lineno] + [decorator.lineno for decorator in node.decorator_list])
 
 
+def lines_for_other_machines(tree: ast.Module, ran: set[int]) -> Iterator[int]:
+    """Yields the lines of branches for another Python or system, which no test can reach here."""
+    facts = {("sys", "version_info"), ("sys", "platform"), ("os", "name"), ("platform", "system")}
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.If) or node.lineno not in ran:
+            continue
+        if any(isinstance(part, ast.Attribute) and (getattr(part.value, "id", ""), part.attr) in facts for part in ast.walk(node.test)):
+            for branch in filter(None, (node.body, node.orelse)):
+                lines = range(branch[0].lineno, (branch[-1].end_lineno or 0) + 1)
+                if ran.isdisjoint(lines):
+                    yield from lines
+
+
 def report_coverage(measure: Any, coverage: Any) -> None:
     omitted = coverage.files.prep_patterns((measure.get_option("run:omit") or []) + (measure.get_option("report:omit") or []))
     matcher = getattr(coverage.files, "GlobMatcher", None) or coverage.files.FnmatchMatcher
@@ -158,6 +171,7 @@ def report_coverage(measure: Any, coverage: Any) -> None:
         except coverage.CoverageException:  # the syntax error is reported by others
             continue
         tree, missing = parse(path), set(missing)
+        lines = sorted(set(lines).difference(lines_for_other_machines(tree, set(lines) - missing)))
         ends: dict[int, int | None] = {}
         names: dict[int, str] = {}
         for node in ast.walk(tree):
@@ -179,7 +193,7 @@ def start_coverage(coverage: Any) -> Any:
     measure.set_option("run:relative_files", False)
     if coverage.version_info >= (7, 10):
         measure.set_option("run:source_dirs", [])
-    for pattern in (r"if (typing\.)?TYPE_CHECKING:", r"if __name__ == .__main__.:", r"^\s*\.\.\.$"):
+    for pattern in (r"if (\w+\.)?TYPE_CHECKING:", r"if __name__ == .__main__.:", r"^\s*\.\.\.$"):
         measure.exclude(pattern)
     measure.start()
     follow_subprocesses(coverage)
