@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"time"
 
 	"guardrails/internal/changes"
@@ -42,13 +43,13 @@ func (h *hook) afterCall(ctx context.Context) (events.Decision, error) {
 
 	ended := h.endCall(ctx, predicted, open, begun)
 	var findings []feedback.Finding
-	checkedDirs := map[string]bool{}
+	settled := map[string]bool{}
 	for _, p := range slices.SortedFunc(maps.Keys(ended), byRoot) {
 		findings = append(findings, h.recordChanges(ctx, p, ended[p], open)...)
 		// Fixers and checks wait for a merge to be finished.
 		if result := ended[p]; !result.Integrating {
 			p = h.holdRepoConfig(ctx, p, result.Files)
-			findings = append(findings, h.fixAndCheck(ctx, p, result.Files, checkedDirs)...)
+			findings = append(findings, h.fixAndCheck(ctx, p, result.Files, settled)...)
 		}
 	}
 
@@ -65,7 +66,7 @@ func (h *hook) afterCall(ctx context.Context) (events.Decision, error) {
 		if reason, yields := yieldReason(predicted); yields && bytes.Contains(h.event.Response, []byte(YieldAcknowledgement)) && agent.Yield == "" {
 			agent.Yield = reason
 		}
-		findings = unreported(agent, findings, checkedDirs)
+		findings = unreported(agent, findings, settled)
 	}); err != nil {
 		h.noteBlindSpot(ctx, err)
 	}
@@ -115,13 +116,13 @@ func (h *hook) endCall(ctx context.Context, predicted effects.Effects, open stat
 }
 
 // fixAndCheck formats the files that the call named, and returns the new findings in all that it changed.
-func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []changes.Change, checkedDirs map[string]bool) []feedback.Finding {
+// It marks the files and packages of which these are all the findings as settled.
+func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []changes.Change, settled map[string]bool) []feedback.Finding {
 	checker, journal := p.Runner(), p.Journal(h.event.Session)
 	change := runner.Change{Tree: p.Tree(), Via: project.Via(files)}
 	for _, file := range files {
 		if checker.Handles(file.Path) {
 			change.Files = append(change.Files, file.Path)
-			checkedDirs[path.Dir(h.shown(p, file.Path))] = true
 		}
 	}
 	if len(change.Files) == 0 {
@@ -160,6 +161,9 @@ func (h *hook) fixAndCheck(ctx context.Context, p *project.Project, files []chan
 			}
 		})
 	}
+	for _, scope := range outcome.Settled() {
+		settled[h.shown(p, scope)] = true
+	}
 	return h.shownFindings(p, outcome.Findings)
 }
 
@@ -185,24 +189,23 @@ func fixable(checker *runner.Runner, files []changes.Change) []modules.Source {
 }
 
 // unreported keeps the findings that the agent has not been told. One that was fixed and came back is told again.
-func unreported(agent *state.Agent, findings []feedback.Finding, checkedDirs map[string]bool) (fresh []feedback.Finding) {
-	told := agent.Reported
+func unreported(agent *state.Agent, findings []feedback.Finding, settled map[string]bool) (fresh []feedback.Finding) {
+	told, equals := agent.Reported, map[string]int{}
 	agent.Reported = map[string]string{}
-	for fingerprint, dir := range told {
-		if !checkedDirs[dir] {
-			agent.Reported[fingerprint] = dir
+	for fingerprint, file := range told {
+		if !settled[file] && !settled[path.Dir(file)] {
+			agent.Reported[fingerprint] = file
 		}
 	}
 	for _, finding := range findings {
 		// Equal findings in one file are told apart by their number.
 		fingerprint := finding.Fingerprint()
-		for _, taken := agent.Reported[fingerprint]; taken && checkedDirs[agent.Reported[fingerprint]]; _, taken = agent.Reported[fingerprint] {
-			fingerprint += "+"
-		}
+		equals[fingerprint]++
+		fingerprint += "#" + strconv.Itoa(equals[fingerprint])
 		if _, found := told[fingerprint]; !found {
 			fresh = append(fresh, finding)
 		}
-		agent.Reported[fingerprint] = path.Dir(finding.Path)
+		agent.Reported[fingerprint] = finding.Path
 	}
 	return fresh
 }

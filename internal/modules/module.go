@@ -86,7 +86,7 @@ const (
 // Check is one run of a tool, which the runner repeats on the baseline if it finds anything.
 type Check struct {
 	Name  string
-	Scope []string // packages or files, for people
+	Scope []string // folders of packages, or files, from the root
 	Stage Stage
 	// Dependents marks a check of code that only uses what changed. It runs last, and need not fit in the budget.
 	Dependents bool
@@ -123,6 +123,8 @@ type Result struct {
 	Findings []feedback.Finding `json:"findings,omitempty"`
 	// Incomplete says why some code went unexamined, such as that it does not compile.
 	Incomplete string `json:"incomplete,omitempty"`
+	// Draft marks a result that overlooks unfinished work, and so is not cached for the gate.
+	Draft bool `json:"-"`
 	// Notes are told to the user once, and leave the verdict alone.
 	Notes []string `json:"notes,omitempty"`
 	// Untested adds to GateResult.Untested, for languages whose tests may lie anywhere.

@@ -54,6 +54,7 @@ func (r *run) perform(ctx context.Context, check modules.Check) {
 	}
 	// Code that was already broken and only depends on the change takes nothing from the verdict.
 	incomplete := result.Incomplete != "" && !check.Dependents
+	record.partial = err != nil || incomplete
 	if incomplete && len(fresh) == 0 {
 		problems = append(problems, Problem{Text: label + ": " + secrets.Mask(result.Incomplete), incomplete: true})
 	}
@@ -157,7 +158,7 @@ func (r *run) execute(ctx context.Context, check modules.Check, which int, targe
 			result.Findings[i] = finding.Masked()
 		}
 		// What is incomplete may hang on the network or the module cache, and a file may have been saved meanwhile.
-		if cacheable && err == nil && result.Incomplete == "" {
+		if cacheable && err == nil && result.Incomplete == "" && !result.Draft {
 			if after, _ := r.cacheKey(check, original); after == key {
 				state.Remember(r.Store, key, result)
 			}

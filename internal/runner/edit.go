@@ -46,7 +46,7 @@ func (r Runner) Edit(ctx context.Context, change Change, sources []modules.Sourc
 	}
 	rest, outcome := r.checkEdit(ctx, change, others, r.Config.Edit.Budget)(), await()
 	outcome.Findings = distinct(append(outcome.Findings, rest.Findings...))
-	outcome.Problems = append(outcome.Problems, rest.Problems...)
+	outcome.Problems, outcome.Checks = append(outcome.Problems, rest.Problems...), append(outcome.Checks, rest.Checks...)
 	return outcome, err
 }
 

@@ -61,6 +61,19 @@ type Outcome struct {
 	Coverage map[string]coverage.Ratio `json:"coverage,omitempty"` // by package
 }
 
+// Settled lists the files and packages that were checked, unless some check may have missed findings.
+func (o Outcome) Settled() (scopes []string) {
+	for _, check := range o.Checks {
+		if check.partial {
+			return nil
+		}
+		for _, scope := range check.Scope {
+			scopes = append(scopes, path.Clean(scope))
+		}
+	}
+	return scopes
+}
+
 // Problem is a reason why a change is not verified.
 type Problem struct {
 	Text string `json:"text"`
@@ -85,6 +98,7 @@ type CheckRun struct {
 	Milliseconds int64    `json:"ms"`
 
 	started time.Time
+	partial bool // it may have missed findings
 }
 
 // Running is the status of a check that has only started. The others are verdicts.

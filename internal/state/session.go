@@ -45,7 +45,7 @@ type Place struct {
 type Agent struct {
 	Touched []string `json:"touched,omitempty"` // absolute and sorted
 	Blocks  int      `json:"blocks,omitempty"`  // consecutive
-	// Reported maps the fingerprint of each finding told after an edit to its folder.
+	// Reported maps the fingerprint of each finding told after an edit to its file.
 	Reported map[string]string `json:"reported,omitempty"`
 	Yield    string            `json:"yield,omitempty"`
 	// Stalled holds why the last stop was not verified, if it was blocked for a hung tool alone.

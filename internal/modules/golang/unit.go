@@ -59,7 +59,6 @@ func (u unit) with(dirs []string) unit {
 	return u
 }
 
-// scope names the unit for people.
 func (u unit) scope() []string {
 	if u.variant.file != "" {
 		return []string{u.variant.file}

@@ -48,9 +48,8 @@ func (u unit) draftVetCheck() modules.Check {
 		broken := slices.DeleteFunc(slices.Clone(built.Findings), isUnfinished)
 		if len(broken) == 0 && len(built.Findings) > 0 {
 			// An unused import would hide every vet finding in the package.
-			if vetted, err = unit.vet(ctx, t.With(blankUnusedImports(t, built.Findings))); vetted.Incomplete == "" {
-				vetted.Incomplete = built.Incomplete
-			}
+			vetted, err = unit.vet(ctx, t.With(blankUnusedImports(t, built.Findings)))
+			vetted.Draft = true
 		}
 		vetted.Findings = append(vetted.Findings, broken...)
 		return vetted, err
