@@ -23,7 +23,7 @@ const internal = "guardrails/internal/"
 
 // layers go from the bottom up. A package imports from its own and those below, and one that is not named is where its parent is.
 var layers = []string{
-	"argv liveness safefile secrets settings console completion reference gendocs gitrepo tree feedback",
+	"argv liveness safefile secrets settings console completion reference gendocs gitrepo samples tree feedback",
 	"config provenance coverage changes state toolmgr",
 	"effects goalposts",
 	"modules goanalysis goformat",

@@ -40,6 +40,10 @@ type licenseCache struct {
 	Checked time.Time   `json:"checked"`
 }
 
+func (c *Client) licenseFile() safefile.Document[licenseCache, *licenseCache] {
+	return safefile.Document[licenseCache, *licenseCache]{Path: filepath.Join(c.stateDir(), "license.json"), Version: 1}
+}
+
 func (s *Server) license(ctx context.Context, key string) (api.License, error) {
 	ctx, cancel := context.WithTimeout(ctx, briefTimeout)
 	defer cancel()
@@ -59,7 +63,7 @@ func (c *Client) License(ctx context.Context, force bool) (License, error) {
 	if err != nil {
 		return License{}, err
 	}
-	file := safefile.Document[licenseCache, *licenseCache]{Path: filepath.Join(c.stateDir(), "license.json"), Version: 1}
+	file := c.licenseFile()
 	cache, _ := file.Read() // one that cannot be read is as none
 	now, key := time.Now(), api.Digest(b.URL+" "+b.Key)
 	within := func(span time.Duration) bool {
