@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"guardrails/internal/coverage"
+	"guardrails/internal/gendocs"
 	"guardrails/internal/guardian/server/servertest"
 	"guardrails/internal/safefile"
 	"guardrails/internal/state"
@@ -70,6 +71,7 @@ func runTeamScripts(t *testing.T, dir string, newDatabase servertest.NewDatabase
 	} {
 		params.Cmds[name] = func(ts *testscript.TestScript, _ bool, args []string) { command(ts.Value("stage").(*stage), ts, args) }
 	}
+	params.Cmds = gendocs.WithExamples(t, params.Cmds)
 	testscript.Run(t, params)
 }
 

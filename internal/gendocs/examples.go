@@ -13,7 +13,7 @@ import (
 	"guardrails/internal/safefile"
 )
 
-// WithExamples adds to a script's commands those that hold the docs to the programs. A block is the first on its page that has WORDS.
+// WithExamples adds to a script's commands those that hold the docs to the programs. WORDS are in one block of the page only.
 //
 //	example PAGE WORDS [OLD NEW]...  type a console block's commands, with those changes, and expect its output
 //	shown PAGE WORDS                 the last command's output must hold the block
@@ -31,11 +31,11 @@ func WithExamples(t *testing.T, commands map[string]func(*testscript.TestScript,
 		"sample": saveSample,
 	} {
 		all[name] = func(ts *testscript.TestScript, _ bool, args []string) {
-			at := slices.IndexFunc(blocks, func(b Block) bool { return b.Is(args[0], args[1]) })
-			if at < 0 {
-				ts.Fatalf("%s has no block with %q", args[0], args[1])
+			found := slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !b.Is(args[0], args[1]) })
+			if len(found) != 1 {
+				ts.Fatalf("%s has %d blocks with %q", args[0], len(found), args[1])
 			}
-			command(ts, blocks[at].Text, args[2:])
+			command(ts, found[0].Text, args[2:])
 		}
 	}
 	return all
@@ -63,7 +63,7 @@ func runExample(ts *testscript.TestScript, text string, changes []string) {
 
 // expect also learns which id each of the page's stands for.
 func expect(ts *testscript.TestScript, actual, written, frame string, ids map[string]string) {
-	id := regexp.MustCompile(`\b(?:[ch]-\d{8}-\w{7}|(?:m|agent|cli)-[0-9a-f]{8,})\b`)
+	id := regexp.MustCompile(`\b(?:[ch]-\d{8}-\w{7}|p-\w{16}|(?:m|agent|cli)-[0-9a-f]{8,})\b`)
 	pattern := id.ReplaceAllLiteralString(regexp.QuoteMeta(written), "("+id.String()+")")
 	for _, varies := range [][2]string{
 		{`(?m)^ *…\n`, `(?:.*\n)*`},
