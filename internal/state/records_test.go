@@ -185,6 +185,7 @@ func TestFootprintsAddUp(t *testing.T) {
 	records, err := filepath.Glob(filepath.Join(store.Shared, "footprints", "*.json"))
 	require.NoError(t, err)
 	require.NoError(t, os.Link(records[0], records[0]+".tmp"))
+	require.NoError(t, os.Link(records[0], records[0]+".bak"))
 	require.NoError(t, os.WriteFile(records[0]+".torn.json", []byte("{"), 0o600))
 	footprints := store.Footprints()
 	require.Len(t, footprints, 1)
