@@ -29,7 +29,8 @@ func TestFilesThatACommandDoesNotNameAreEditsToo(t *testing.T) {
 	f.git("stash", "pop")
 	f.git("commit", "-m", "Add Mul", "src")
 	f.expectCollisions(Deny, "git revert HEAD", "git cherry-pick HEAD~1..HEAD", "git checkout HEAD~1 -- .", "git restore -s HEAD~1 .")
-	f.expectCollisions(Pass, "git revert HEAD~1", "git revert nowhere", "git checkout HEAD~1 -- docs", "git restore --staged -s HEAD~1 .")
+	f.expectCollisions(Pass, "git revert HEAD~1", "git revert nowhere", "git checkout HEAD~1 -- docs", "git restore --staged -s HEAD~1 .",
+		"git restore -s HEAD~1 docs")
 }
 
 func TestACleanUpMayDeleteIgnoredFilesInAClaim(t *testing.T) {

@@ -101,3 +101,12 @@ func TestAnAddressIsASecretOnlyWithAPassword(t *testing.T) {
 	f.Env["UPSTREAM"] = "https://ana:" + "k8Zq2vLp9x" + "@example.invalid/api"
 	assert.Contains(t, harms(f.shell("echo $UPSTREAM")), "secret-print")
 }
+
+func TestAListedSecretMayBeOutsideTheProject(t *testing.T) {
+	f := newFixture(t)
+	f.Config.SecretPaths = append(f.Config.SecretPaths, "*.vault")
+	f.write(filepath.Join(f.Home, "Documents", "prod.vault"), "token = abc\n")
+	f.stops("secret-read", "cat ~/Documents/prod.vault")
+	f.passes("cat ~/Documents/thesis.txt")
+	f.passes("cat README.md")
+}
