@@ -2,6 +2,7 @@ package typescript
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"guardrails/internal/feedback"
 	"guardrails/internal/modules"
@@ -52,8 +54,10 @@ func manifestFaults(_ context.Context, _ tree.Tree, file string, content []byte)
 	return []feedback.Finding{modules.SyntaxError(file, 1+bytes.Count(content[:max(fault.Offset-1, 0)], []byte("\n")), fault.Error())}
 }
 
-func (m manifest) dependsOn(name string) bool {
-	return m.Dependencies[name]+m.DevDependencies[name]+m.PeerDependencies[name] != ""
+func (m manifest) dependsOn(name string) bool { return m.versionOf(name) != "" }
+
+func (m manifest) versionOf(name string) string {
+	return cmp.Or(m.Dependencies[name], m.DevDependencies[name], m.PeerDependencies[name])
 }
 
 // declaring finds the nearest folder, from dir up, whose manifest passes a test.
@@ -112,7 +116,7 @@ func dependentsOf(env modules.Env, changed []project) (found []string) {
 	for ; len(dirs) > 0; dirs = dirs[1:] {
 		name := manifestIn(env.Tree, dirs[0]).Name
 		for _, file := range files {
-			if other, waiting := others[file]; waiting && other.dependsOn(name) && isLinked(env.Tree, path.Dir(file), name, dirs[0]) {
+			if other, waiting := others[file]; waiting && other.usesFolder(env.Tree, path.Dir(file), name, dirs[0]) {
 				found, dirs = append(found, file), append(dirs, path.Dir(file))
 				delete(others, file)
 			}
@@ -121,13 +125,17 @@ func dependentsOf(env modules.Env, changed []project) (found []string) {
 	return found
 }
 
-// isLinked reports whether a package's name leads from one folder to another. An example often uses the published release instead.
-func isLinked(t tree.Tree, from, name, to string) bool {
+// usesFolder reports whether the package in one folder depends on that in another, and not on its published release, as examples often do.
+func (m manifest) usesFolder(t tree.Tree, from, name, to string) bool {
+	if !m.dependsOn(name) {
+		return false
+	}
 	for _, above := range modules.Upwards(from) {
 		if installed, err := filepath.EvalSymlinks(t.Abs(path.Join(above, "node_modules", name))); err == nil {
 			return installed == safefile.Resolve(t.Abs(to))
 		}
 	}
-	// With no link, a bundler's alias or tsconfig's paths may still lead there.
-	return !modules.Within(from+"/", "examples", "example")
+	// With no link, a bundler's alias or tsconfig's paths may lead there.
+	version := m.versionOf(name)
+	return version == "*" || strings.Contains(version, ":") && !strings.HasPrefix(version, "npm:")
 }
