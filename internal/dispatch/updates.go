@@ -6,7 +6,7 @@ import (
 
 // holdUpdates keeps the plugin from being replaced under this session.
 func (h *hook) holdUpdates() {
-	_ = h.Store.MarkActive(h.event.Session, h.visitor.Agent.Process) // the session's own state fails too, and says so
+	_ = h.Store.MarkActive(h.event.Session, h.visitor.Process) // the session's own state fails too, and says so
 }
 
 // updatesAtStart tells the user what an update has done meanwhile, and has the next one looked for.

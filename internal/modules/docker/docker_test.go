@@ -30,6 +30,7 @@ var cases = map[string]string{
 
 	"FROM a|FROM --platform=x host:5000/b|FROM c:latest":                               "1 unpinned-base,2 unpinned-base,3 unpinned-base",
 	"ARG V=1|ARG I|FROM a:$V AS Base|FROM base|FROM scratch|FROM ${I}|FROM a@sha256:0": "",
+
 	"ARG V=latest|FROM a:${V}":                             "2 unpinned-base",
 	"# hadolint ignore=DL3007|FROM a:latest|FROM b:latest": "3 unpinned-base",
 	"# hadolint global ignore=DL3006|FROM a|FROM b":        "",
