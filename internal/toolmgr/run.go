@@ -37,16 +37,15 @@ type Output struct {
 
 // Failure describes an exit that the caller cannot explain.
 func (o Output) Failure() error {
-	const shown = 3
 	text := bytes.TrimSpace(o.Stderr)
 	if len(text) == 0 {
 		text = bytes.TrimSpace(o.Stdout)
 	}
 	lines := strings.FieldsFunc(string(text[:min(len(text), 1<<16)]), func(r rune) bool { return r == '\n' || r == '\r' })
-	if len(lines) > shown { // a stack's frames are indented, and the cause may come after them
-		lines = slices.DeleteFunc(lines, func(line string) bool { return line[0] == ' ' || line[0] == '\t' })
+	if slices.Contains(lines, "Traceback (most recent call last):") { // Python names the cause last
+		lines = lines[len(lines)-1:]
 	}
-	return fmt.Errorf("exited with status %d: %.600s", o.ExitCode, strings.Join(lines[:min(len(lines), shown)], " "))
+	return fmt.Errorf("exited with status %d: %.600s", o.ExitCode, strings.Join(lines[:min(len(lines), 3)], " "))
 }
 
 // Run runs a command in the allow-listed environment and leaves none of its processes behind.
