@@ -68,7 +68,7 @@ func (r *rig) newRepo(size int) (err error) {
 	files := map[string]string{
 		".guardrails.yaml":  "version: 1\n",
 		"NOTES.md":          "# Notes\n",
-		"go.mod":            "module shop\n\ngo 1.26\n",
+		"go.mod":            "module shop\n\ngo 1.27\n",
 		"shop/shop.go":      goSource(0),
 		"shop/shop_test.go": "package shop\n\nimport \"testing\"\n\nfunc TestLabel(t *testing.T) {\n\tif Label() == \"\" {\n\t\tt.Fail()\n\t}\n}\n",
 	}

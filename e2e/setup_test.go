@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	claudePackage = "@anthropic-ai/claude-code@2.1.358"
-	codexPackage  = "@openai/codex@0.177.4"
+	claudePackage = "@anthropic-ai/claude-code@2.1.361"
+	codexPackage  = "@openai/codex@0.182.0"
 )
 
 // suite is what all tests share.

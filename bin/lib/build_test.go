@@ -63,7 +63,7 @@ func TestAnOldLockIsTakenEvenIfItsProcessIDIsInUse(t *testing.T) {
 
 func TestTheUsersGoSettingsDoNotUpsetTheBuild(t *testing.T) {
 	p := newPlugin(t)
-	p.write(p.home+"/go.work", "go 1.26.0\n\nuse ./missing\n")
+	p.write(p.home+"/go.work", "go 1.27.0\n\nuse ./missing\n")
 	p.write(p.home+"/goenv", "GOOS=windows\nGOARCH=386\nGOFLAGS=-mod=vendor\nGO111MODULE=off\n")
 	p.env = append(p.env, "GOENV="+p.home+"/goenv", "GOFLAGS=-race", "GOOS=js", "GOARCH=wasm", "CDPATH=/")
 	got := p.answer("{}", "hook", "pre-tool-use")

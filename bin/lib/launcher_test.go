@@ -48,7 +48,7 @@ func TestWithNoGoAndNoBinaryCallsAskAndTurnsEnd(t *testing.T) {
 	asked := p.answer("{}", "hook", "pre-tool-use").HookSpecificOutput
 	assert.Equal(t, "PreToolUse", asked.HookEventName)
 	assert.Equal(t, "ask", asked.PermissionDecision)
-	assert.Contains(t, asked.PermissionDecisionReason, "Install Go 1.26.0")
+	assert.Contains(t, asked.PermissionDecisionReason, "Install Go 1.27.0")
 	assert.Equal(t, "PreSkillShellCommand", p.answer("{}", "hook", "pre-skill-shell-command").HookSpecificOutput.HookEventName)
 	assert.Equal(t, "deny", p.answer("{}", "hook", "pre-tool-use", "--client", "codex").HookSpecificOutput.PermissionDecision)
 	assert.Contains(t, p.answer("{}", "hook", "session-start").SystemMessage, "Install Go")

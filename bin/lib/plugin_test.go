@@ -59,7 +59,7 @@ func newPlugin(t *testing.T) *plugin {
 	require.NoError(t, os.CopyFS(filepath.Join(p.root, "bin"), os.DirFS("..")))
 	source, err := os.ReadFile("testdata/standin.go")
 	require.NoError(t, err)
-	p.write(p.root+"/go.mod", "module guardrails\n\ngo 1.26.0\n")
+	p.write(p.root+"/go.mod", "module guardrails\n\ngo 1.27.0\n")
 	p.write(p.root+"/cmd/guardrails/main.go", string(source))
 	p.write(p.root+"/cmd/guardrails-audit/main.go", "package main\n\nfunc main() {}\n")
 	p.write(p.root+"/cmd/guardrails-go/main.go", "package main\n\nfunc main() {}\n")

@@ -15,7 +15,7 @@ import (
 )
 
 // jsTools are what a TypeScript project would bring itself.
-const jsTools = "typescript@5.9.3 vitest@4.1.12 @vitest/coverage-v8@4.1.12 jest@30.5.2 prettier@3.10.3 eslint@10.17.0 @biomejs/biome@2.6.12"
+const jsTools = "typescript@7.1.2 vitest@5.1.2 @vitest/coverage-v8@5.1.2 jest@30.5.2 prettier@3.10.3 eslint@10.17.0 @biomejs/biome@2.6.13"
 
 // Languages is a machine on which the only linters are those that our tool manager has installed.
 type Languages struct {

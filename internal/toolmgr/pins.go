@@ -11,7 +11,7 @@ var (
 	GolangciLint = Tool{
 		Name:      "golangci-lint",
 		GoPackage: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint",
-		Version:   "v2.15.0",
+		Version:   "v2.16.0",
 	}
 
 	Govulncheck = Tool{Name: "govulncheck", GoPackage: "golang.org/x/vuln/cmd/govulncheck", Version: "v1.11.0"}
@@ -38,12 +38,12 @@ var (
 
 // The tools that come from a language's registry.
 var (
-	Ruff     = Tool{Name: "ruff", Version: "0.17.8", Requirements: ruffLock}
+	Ruff     = Tool{Name: "ruff", Version: "0.17.9", Requirements: ruffLock}
 	Mypy     = Tool{Name: "mypy", Version: "2.5.0", Requirements: mypyLock}
 	Pytest   = Tool{Name: "pytest", Version: "9.2.0", Requirements: pytestLock, Library: true} // with coverage.py
-	Uv       = Tool{Name: "uv", Version: "0.14.0", Requirements: uvLock}
+	Uv       = Tool{Name: "uv", Version: "0.14.1", Requirements: uvLock}
 	Yamllint = Tool{Name: "yamllint", Version: "1.38.0", Requirements: yamllintLock, Optional: true}
-	Oxlint   = Tool{Name: "oxlint", Version: "1.100.0", PackageLock: oxlintLock, Optional: true}
+	Oxlint   = Tool{Name: "oxlint", Version: "1.101.0", PackageLock: oxlintLock, Optional: true}
 )
 
 // The tools that come as one binary. Each hash is the makers' own, or one on which two independent public sources agree.

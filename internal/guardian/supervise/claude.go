@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"uuid"
 
 	"guardrails/internal/events"
 	"guardrails/internal/guardian/mcp"
 	"guardrails/internal/liveness"
-
-	"github.com/google/uuid"
 )
 
 // claude drives Claude Code through its stream-json input and output.
@@ -20,7 +19,7 @@ type claude struct {
 	session string
 }
 
-func newClaude(s *supervisor) driver { return &claude{s, uuid.NewString()} }
+func newClaude(s *supervisor) driver { return &claude{s, uuid.New().String()} }
 
 func (c *claude) args() []string {
 	config, _ := json.Marshal(mcp.Config{Servers: map[string]mcp.Command{mcp.ServerName: c.server}}) // strings always encode

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"uuid"
 
 	"guardrails/internal/guardian/ledger"
 	"guardrails/internal/guardian/messages"
-
-	"github.com/google/uuid"
 )
 
 const (
@@ -54,7 +53,7 @@ func (s *supervisor) deliver() error {
 		if s.unseen == nil {
 			s.unseen = map[string][]*messages.Message{}
 		}
-		ref := uuid.NewString()
+		ref := uuid.New().String()
 		s.unseen[ref], s.lastStir, s.holdTill = taken, time.Now(), time.Now().Add(replyPatience)
 		s.driver.push(ref, strings.Join(texts[:1+len(taken)], "\n\n"))
 	}
