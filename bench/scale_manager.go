@@ -33,7 +33,7 @@ func (s *longSession) managerPages(before []*benchCase, err error) ([]*benchCase
 	}
 	env := append(slices.Clone(s.env), "CLAUDE_PLUGIN_DATA="+data, "PATH="+filepath.Join(s.home, "counter")+":"+os.Getenv("PATH"))
 	var first *benchCase
-	for _, page := range strings.Fields("overview messages search?q=topic audit stops gate setup operations team manual repositories") {
+	for page := range strings.FieldsSeq("overview messages search?q=topic audit stops gate setup operations team manual repositories") {
 		c := &benchCase{name: "manager: " + page}
 		if err := s.visit(c, page, env); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)

@@ -66,7 +66,7 @@ func newPlugin(t *testing.T) *plugin {
 
 	// A PATH of just these shows that the launcher needs nothing else, flock least of all.
 	require.NoError(t, os.Mkdir(home+"/path", 0o755))
-	for _, tool := range strings.Fields("cat cksum cut dirname find grep head mkdir mv readlink rm sed sleep sort tr") {
+	for tool := range strings.FieldsSeq("cat cksum cut dirname find grep head mkdir mv readlink rm sed sleep sort tr") {
 		path, err := exec.LookPath(tool)
 		require.NoError(t, err)
 		require.NoError(t, os.Symlink(path, home+"/path/"+tool))

@@ -55,7 +55,7 @@ type (
 )
 
 func (c client) environment(extra ...string) (env []string) {
-	for _, name := range strings.Fields(`PATH HOME TMPDIR WORK GOCACHE GOMODCACHE GOPROXY GOTOOLCHAIN GOFLAGS GOCOVERDIR GORACE GOSUMDB GOVULNDB
+	for name := range strings.FieldsSeq(`PATH HOME TMPDIR WORK GOCACHE GOMODCACHE GOPROXY GOTOOLCHAIN GOFLAGS GOCOVERDIR GORACE GOSUMDB GOVULNDB
 		GIT_CONFIG_NOSYSTEM GUARDIAN_ACTOR CLAUDE_PID GOLANGCI_LINT_CACHE DATABASE_URL TF_CLI_CONFIG_FILE`) {
 		if value := c.Getenv(name); value != "" {
 			env = append(env, name+"="+value)

@@ -82,7 +82,7 @@ func recordProblem(visit *ledger.Visit, rel string, deletes bool) string {
 		}
 	case ledger.IsRecord(rel, visit.Layout.Handoffs):
 		data, _ := os.ReadFile(visit.Repo.Abs(rel)) // a new file is nobody's
-		if h, fault := ledger.ParseHandoff(ledger.File{Source: ledger.Source{Tree: visit.Repo.Root}, Path: rel, Data: data}); fault != nil ||
+		if h, fault := ledger.ParseHandoff(ledger.File{Tree: visit.Repo.Root, Path: rel, Data: data}); fault != nil ||
 			!visit.Me.GoesBy(h.From) && (h.Status == ledger.Pending || !deletes) {
 			return "changes a handoff that the agent did not create"
 		}

@@ -188,7 +188,7 @@ func TestDeletionsThatAreKnownOnlyInPart(t *testing.T) {
 
 func TestDeletionsAddUp(t *testing.T) {
 	f := newFixture(t)
-	for _, name := range strings.Fields("a b c d e f g h i j k l") {
+	for name := range strings.FieldsSeq("a b c d e f g h i j k l") {
 		f.write("many/"+name, "text\n")
 	}
 	f.write("pair/a", "text\n")

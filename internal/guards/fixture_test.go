@@ -149,7 +149,7 @@ func (f *fixture) input(call effects.Call) *Input {
 	return &Input{
 		Effects: effects.Of(call, effects.Env{Home: f.Home, Getenv: getenv}),
 		Dir:     call.Dir, Repo: gitrepo.Find(call.Dir), Home: f.Home, Getenv: getenv, Config: f.Config,
-		Visitor: &ledger.Visitor{Agent: ledger.Agent{Session: "ours", Client: "claude"}},
+		Visitor: &ledger.Visitor{Session: "ours", Client: "claude"},
 		Own: func() []string {
 			return []string{filepath.Join(f.Home, ".config", "guardrails"), filepath.Join(f.Home, ".local", "share", "guardrails")}
 		},

@@ -39,7 +39,7 @@ func (b *batch) record(ran outcome) {
 
 // sum joins batches into one that starts the binary once.
 func (b *baseline) sum(parts []*batch) *batch {
-	all := &batch{usage: usage{Wall: b.startUp, Memory: b.whole.Memory}, parts: parts, timed: true}
+	all := &batch{Wall: b.startUp, Memory: b.whole.Memory, parts: parts, timed: true}
 	for _, part := range parts {
 		all.Tests = append(all.Tests, part.Tests...)
 		all.Wall += max(part.Wall-b.startUp, 0)

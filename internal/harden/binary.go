@@ -107,7 +107,7 @@ func (b *binary) run(ctx context.Context, w *workspace, a attempt) (outcome, err
 			"GORACE=" + strings.TrimSpace("atexit_sleep_ms=0 "+b.Tools.Getenv("GORACE")),
 		},
 	})
-	o := outcome{usage: usage{Wall: time.Since(started)}, passed: err == nil && out.ExitCode == 0, output: append(out.Stdout, out.Stderr...)}
+	o := outcome{Wall: time.Since(started), passed: err == nil && out.ExitCode == 0, output: append(out.Stdout, out.Stderr...)}
 	o.readProbeLog(logPath)
 	if a.inspect != nil {
 		a.inspect(dir)

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"guardrails/internal/harden/plan"
-	"guardrails/internal/modules/golang"
 )
 
 func TestScore(t *testing.T) {
@@ -23,8 +22,8 @@ func TestScore(t *testing.T) {
 
 func TestKillsThatAreReusedDoNotStandInForSurvivorsThatAreNotRun(t *testing.T) {
 	r := newResult(70)
-	reused := Mutant{Verdict: Verdict{Status: Killed, Cause: Assertion}, Cached: true}
-	r.Mutants = []Mutant{reused, {Verdict: Verdict{Status: Survived}}, {Verdict: Verdict{Status: NotRun}}, reused, reused}
+	reused := Mutant{Status: Killed, Cause: Assertion, Cached: true}
+	r.Mutants = []Mutant{reused, {Status: Survived}, {Status: NotRun}, reused, reused}
 	var trials []*trial
 	for i := range r.Mutants {
 		trials = append(trials, &trial{Mutant: &r.Mutants[i]})
@@ -63,10 +62,10 @@ func TestARunThatFuzzedNothingInTimeIsNoPass(t *testing.T) {
 }
 
 func TestATestThatUsesUpTheBudgetIsNamed(t *testing.T) {
-	s := &session{Options: Options{Budget: time.Minute}, result: newResult(70)}
-	b := &baseline{binary: &binary{target: &target{session: s, Package: golang.Package{Dir: "."}}}}
-	b.noteIfStuck(&batch{Tests: []string{"TestLate"}}, outcome{usage: usage{Wall: time.Second}})
-	b.noteIfStuck(&batch{Tests: []string{"TestStuck"}}, outcome{usage: usage{Wall: 15 * time.Second}})
+	s := &session{Budget: time.Minute, result: newResult(70)}
+	b := &baseline{binary: &binary{target: &target{session: s, Dir: "."}}}
+	b.noteIfStuck(&batch{Tests: []string{"TestLate"}}, outcome{Wall: time.Second})
+	b.noteIfStuck(&batch{Tests: []string{"TestStuck"}}, outcome{Wall: 15 * time.Second})
 	require.Len(t, s.result.Notes, 1)
 	assert.Contains(t, s.result.Notes[0], "./: TestStuck had not ended after 15s")
 }

@@ -74,7 +74,7 @@ func (m *mutation) prepare() []Mutant {
 		for _, text := range []*string{&planned.Original, &planned.Mutated, &planned.Missing, &planned.Edit.Text} {
 			*text = secrets.Mask(*text)
 		}
-		mutants[i] = Mutant{Mutant: planned.Mutant, Verdict: Verdict{Status: NotRun}}
+		mutants[i] = Mutant{Mutant: planned.Mutant, Status: NotRun}
 		t := &trial{Mutant: &mutants[i], number: i + 1, site: planned.Site, key: fmt.Sprint(hashes[in], " ", planned.File, " ", counts[in], " ", planned.Operator)}
 		earlier := m.past.Verdicts[t.key]
 		if t.cleared, t.stalled = earlier.Cleared, earlier.Stalled; earlier.caught() {

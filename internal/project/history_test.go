@@ -10,7 +10,7 @@ import (
 )
 
 func TestAHistoryCountsTheWorktreesOwnGatesByWeek(t *testing.T) {
-	p, now := &Project{Host: Host{Store: state.Store{Dir: t.TempDir(), Shared: t.TempDir()}}, Root: "/shop"}, time.Now()
+	p, now := &Project{Store: state.Store{Dir: t.TempDir(), Shared: t.TempDir()}, Root: "/shop"}, time.Now()
 	gate := func(daysAgo int, verdict state.Verdict, findings map[string]int) state.Run {
 		return state.Run{Kind: state.GateRun, Root: p.Root, Time: now.AddDate(0, 0, -daysAgo), Verdict: verdict, Milliseconds: int64(daysAgo), Findings: findings}
 	}

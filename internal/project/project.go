@@ -131,7 +131,7 @@ func (p *Project) GuardInput(session, dir string) *guards.Input {
 	glimpses := map[string]changes.Glimpse{}
 	return &guards.Input{
 		Dir: dir, Repo: p.Repo, Home: p.Home, Getenv: os.Getenv, Config: p.Config.Config, Own: p.Own,
-		Visitor: &ledger.Visitor{Agent: ledger.Agent{Session: session, Name: os.Getenv(ledger.ActorVariable)}},
+		Visitor: &ledger.Visitor{Session: session, Name: os.Getenv(ledger.ActorVariable)},
 		Original: func(path string) (content []byte, existed, known bool) {
 			owner := &Project{Host: p.Host, Config: p.Config}
 			owner.Root, owner.Repo = p.Locate(filepath.Dir(path))

@@ -6,6 +6,7 @@ import (
 	"archive/tar"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,9 +57,7 @@ func TestAnUnhealthyVersionIsRolledBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, plugin := newMachine(t), releasetest.NewPlugin(t, newVersion, c.prelude)
-			for path, content := range c.change {
-				plugin[path] = content
-			}
+			maps.Copy(plugin, c.change)
 			m.source.Publish(t, newVersion, plugin.Archive(t))
 			m.requireApply(RolledBack, c.mention)
 			assert.Equal(t, oldVersion, m.running())

@@ -70,7 +70,7 @@ func Run(ctx context.Context, l *ledger.Ledger) Report {
 }
 
 func run(ctx context.Context, l ledger.Ledger, state *ledger.State, t tree.Tree) Report {
-	a := &auditor{Report: Report{Findings: []Finding{}}, ledger: l, state: state, tree: t}
+	a := &auditor{Findings: []Finding{}, ledger: l, state: state, tree: t}
 	switch own, err := layout.Load(t); {
 	case err == nil:
 		a.ledger.Layout = own

@@ -188,7 +188,7 @@ func (b *Bench) graph() ([]node, error) {
 }
 
 func (b *Bench) read(c Case, found lookup) Outcome {
-	o := Outcome{Question: c.Question, Cost: Cost{Finding: b.options.Count(found.shown)}, Read: []string{}}
+	o := Outcome{Question: c.Question, Finding: b.options.Count(found.shown), Read: []string{}}
 	for _, rel := range found.files[:min(len(found.files), MaxReads)] {
 		o.Reading, o.Read = o.Reading+b.options.Count(b.excerpt(rel)), append(o.Read, rel)
 		if o.Found = c.answeredBy(rel); o.Found {

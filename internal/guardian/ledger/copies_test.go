@@ -84,7 +84,7 @@ func TestARecordSurvivesItsFile(t *testing.T) {
 	written := func(fill func(*page.Header)) File {
 		h := page.ReadHeader(nil)
 		fill(h)
-		return File{Path: "records/r.md", Data: h.Bytes(), Source: Source{Tree: "/nowhere"}}
+		return File{Path: "records/r.md", Data: h.Bytes(), Tree: "/nowhere"}
 	}
 	claim := &Claim{
 		ID: "r", File: "records/r.md", Actor: "ana", Scope: scope.Set{"a.go"}, Created: hour(1), Expires: hour(3), Released: hour(2), Minutes: 5, Revision: 4,

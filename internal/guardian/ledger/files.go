@@ -158,7 +158,7 @@ func readAll(root, dir string, infos []fs.FileInfo, listErr error, take func(Fil
 		return []Fault{{dir, 1, errors.Join(err, listErr).Error()}}
 	}
 	for _, info := range infos {
-		file := File{Source: Source{Tree: root, Modified: info.ModTime().UnixNano()}, Path: path.Join(dir, info.Name())}
+		file := File{Tree: root, Modified: info.ModTime().UnixNano(), Path: path.Join(dir, info.Name())}
 		err := errors.New("it is not a plain file of at most 2 MiB")
 		if info.Mode().IsRegular() && info.Size() <= maxFileSize {
 			file.Data, err = os.ReadFile(filepath.Join(root, file.Path))

@@ -180,7 +180,7 @@ func TestMostCallsWriteNothing(t *testing.T) {
 	p := newPlace(t)
 	ctx, path := t.Context(), Dir(p.Repo)+"/ledger.json"
 	writes := func(activity Activity) bool {
-		visitor := &Visitor{Agent: Agent{Session: "one", Client: "claude"}}
+		visitor := &Visitor{Session: "one", Client: "claude"}
 		visit := visitor.At(ctx, p.Repo)
 		require.Same(t, visit, visitor.At(ctx, p.Repo))
 		before, _ := os.ReadFile(path)

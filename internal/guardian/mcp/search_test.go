@@ -28,7 +28,7 @@ func TestSearchAndBriefNeedNoModel(t *testing.T) {
 	side := safefile.Resolve(l.Repo.Root + "/../side")
 	require.NoError(t, safefile.WriteInTree(side+"/wiki/zoo.md", []byte("# Zoo\n\nFeed the zebra.\n")))
 	moved := ledger.Activity{Intents: []*ledger.Intent{{Call: "call-1", Tree: side}}}
-	require.NoError(t, (&ledger.Visitor{Agent: ledger.Agent{Session: "one"}}).At(t.Context(), l.Repo).Record(t.Context(), moved))
+	require.NoError(t, (&ledger.Visitor{Session: "one"}).At(t.Context(), l.Repo).Record(t.Context(), moved))
 	c.meta = sdk.Meta{"claudecode/toolUseId": "call-1"}
 	assert.Contains(t, c.ok("search", object{"query": "zebra"}), "wiki/zoo.md:", "the search follows the agent into a worktree")
 }

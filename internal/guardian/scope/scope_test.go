@@ -125,7 +125,7 @@ func TestOverlapAgreesWithBruteForce(t *testing.T) {
 			patterns[i] += "/**"
 		}
 		var fits [][]bool // for each part of the pattern, the names that it matches; nil for **
-		for _, segment := range strings.Split(patterns[i], "/") {
+		for segment := range strings.SplitSeq(patterns[i], "/") {
 			fits = append(fits, nil)
 			for _, name := range names {
 				if segment != "**" {

@@ -97,11 +97,12 @@ func (f *file) findMutants(functions map[int]string) {
 					hosts[host.node] = host
 				}
 				position := f.fset.PositionFor(change.at, false)
-				f.mutants = append(f.mutants, &mutant{host: hosts[host.node], Planned: plan.Planned{Declaration: start, Mutant: plan.Mutant{
+				f.mutants = append(f.mutants, &mutant{
+					host: hosts[host.node], Declaration: start,
 					File: f.path, Line: position.Line, Column: position.Column, Function: name, Operator: change.operator,
 					Original: oneLine(f.text(node)), Mutated: oneLine(change.shown), Missing: change.missing,
 					Edit: plan.Edit{Start: f.offset(node.Pos()), End: f.offset(node.End()), Text: change.text},
-				}}})
+				})
 			}
 			return true
 		})
