@@ -86,7 +86,7 @@ func linkPrograms() error {
 		return err
 	}
 	var programs []string
-	for _, name := range []string{"go", "gofmt", "git", "golangci-lint", "govulncheck"} {
+	for _, name := range []string{"go", "gofmt", "gcc", "git", "golangci-lint", "govulncheck"} {
 		program, err := exec.LookPath(name)
 		if err != nil {
 			return fmt.Errorf("the suite needs %s: %w", name, err)

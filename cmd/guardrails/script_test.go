@@ -51,6 +51,9 @@ const (
 // runScripts starts each script in $WORK/repo, with a scratch home that has the given global config.
 func runScripts(t *testing.T, dir, globalConfig string, extraEnv ...string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("these sessions take minutes")
+	}
 	buildCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	require.NoError(t, err)
 	proxy, err := goproxytest.NewServer("testdata/mod", "127.0.0.1:0")

@@ -97,12 +97,12 @@ func Env(home, path string) ([]string, error) {
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
 		env = append(env, "GIT_"+role+"_NAME=test", "GIT_"+role+"_EMAIL=test@example.invalid")
 	}
-	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR"} {
+	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "GOGC"} {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
 		}
 	}
-	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB", "GOTOOLCHAIN"}
+	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB", "GOTOOLCHAIN", "CGO_CFLAGS"}
 	values, err := Output("", nil, "go", append([]string{"env"}, names...)...)
 	if err != nil {
 		return nil, err
