@@ -130,12 +130,20 @@ func (m manifest) usesFolder(t tree.Tree, from, name, to string) bool {
 	if !m.dependsOn(name) {
 		return false
 	}
-	for _, above := range modules.Upwards(from) {
-		if installed, err := filepath.EvalSymlinks(t.Abs(path.Join(above, "node_modules", name))); err == nil {
-			return installed == safefile.Resolve(t.Abs(to))
-		}
+	if installed, found := installedAt(t, from, name); found {
+		return installed == safefile.Resolve(t.Abs(to))
 	}
 	// With no link, a bundler's alias or tsconfig's paths may lead there.
 	version := m.versionOf(name)
 	return version == "*" || strings.Contains(version, ":") && !strings.HasPrefix(version, "npm:")
+}
+
+// installedAt returns the real folder of the package that a name stands for in dir.
+func installedAt(t tree.Tree, dir, name string) (folder string, found bool) {
+	for _, above := range modules.Upwards(dir) {
+		if folder, err := filepath.EvalSymlinks(t.Abs(path.Join(above, "node_modules", name))); err == nil {
+			return folder, true
+		}
+	}
+	return "", false
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -112,5 +113,30 @@ func readTsc(call modules.Call, config string, out toolmgr.Output) (result modul
 	if len(result.Findings) == 0 && result.Incomplete == "" && (out.ExitCode != 0 || len(out.Stdout) > 0) {
 		return result, modules.Unreadable(out)
 	}
+	if dir, missing := neverInstalled(call, result.Findings); missing != "" {
+		result.Incomplete = "it cannot find " + missing + "; install the dependencies of " + path.Join(dir, "package.json")
+		// Without their types, right code gets errors too. Those of syntax are numbered from 1000, and still hold.
+		result.Findings = slices.DeleteFunc(result.Findings, func(f feedback.Finding) bool {
+			return len(f.Rule) != len("TS1000") || !strings.HasPrefix(f.Rule, "TS1")
+		})
+	}
 	return result, nil
+}
+
+// neverInstalled finds a dependency that tsc misses in a package with no node_modules, such as an example beside a library.
+func neverInstalled(call modules.Call, findings []feedback.Finding) (dir, missing string) {
+	t := call.Env.Tree
+	dir = modules.NearestDir(t, call.Dir, "package.json")
+	if _, err := os.Stat(t.Abs(path.Join(dir, "node_modules"))); err == nil {
+		return dir, ""
+	}
+	declared, imported := manifestIn(t, dir), regexp.MustCompile(`'((?:@[^/']+/)?[^/']+)`)
+	for _, finding := range findings {
+		if match := imported.FindStringSubmatch(finding.Message); finding.Rule == "TS2307" && match != nil && declared.dependsOn(match[1]) {
+			if _, found := installedAt(t, dir, match[1]); !found {
+				return dir, match[1]
+			}
+		}
+	}
+	return dir, ""
 }
