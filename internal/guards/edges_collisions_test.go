@@ -66,6 +66,8 @@ func TestASweepNamesTheFilesOfOneClaim(t *testing.T) {
 		deny git stage web
 		deny git stash ⇒ src/app.go: git stash would stash
 		pass git stash push web
+		pass git stash -- README.md
+		deny git stash -- src
 		pass git commit -m x web
 		deny git clean -fd ⇒ src/new.go: git clean would discard
 		deny git restore . ⇒ src/app.go: git restore would discard

@@ -9,6 +9,7 @@ func TestBranchesThatTheSameCallKeeps(t *testing.T) {
 	newFixture(t).rows("git-branches", `
 		ask git branch -D feature/login ⇒ feature/login: git branch would leave 1 commit(s)
 		pass git branch -d feature/login
+		ask git branch -f feature/login "$(./pick)"
 		pass git branch -r -D feature/login
 		ask git branch -f -d feature/login
 		pass git branch -f feature/login feature/login~0

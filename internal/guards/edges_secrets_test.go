@@ -46,10 +46,14 @@ func TestSecretsThatAreStagedOrLost(t *testing.T) {
 		deny cp .env build/settings.txt && git add -f build
 		pass cp notes.txt settings.txt && git add .
 		pass cat .env && git add -A
+		deny cp .env settings.txt && echo settings.txt >> README.md && git add .
+		deny cp .env settings.txt && echo other.txt >> .gitignore && git add .
+		pass cp .env settings.txt && echo settings.txt >> .gitignore && git add .
 		deny git update-index --add .env
 		pass git update-index .env
 		pass git log --add -f .env
 		deny git stage -f .env
+		deny echo .env >> .gitignore && git add -f .env
 		pass git add -nf .env
 		ask echo '!.env' >> .gitignore ⇒ no longer ignore .env
 		pass echo '#!.env' >> .gitignore
@@ -71,6 +75,7 @@ func TestSecretsThatCannotBeSeenAreJudgedByName(t *testing.T) {
 		deny grep -r nothing .; grep -r TOKEN .`)
 	f.rows("secret-print", `
 		pass printenv SITE NOTE
+		pass env | grep '^[A-M]'
 		deny echo $API_TOKEN ⇒ $API_TOKEN: this would give away
 		deny docker compose config
 		deny docker-compose config
@@ -109,4 +114,20 @@ func TestAListedSecretMayBeOutsideTheProject(t *testing.T) {
 	f.stops("secret-read", "cat ~/Documents/prod.vault")
 	f.passes("cat ~/Documents/thesis.txt")
 	f.passes("cat README.md")
+}
+
+func TestListingTheEnvironmentIsJudgedByWhatItHolds(t *testing.T) {
+	f := newFixture(t)
+	set := func(value string) {
+		t.Setenv("SHOP_TOKEN", value)
+		f.Env["SHOP_TOKEN"] = value
+	}
+	set("off")
+	f.rows("secret-print", "pass env")
+	set("k8Zq2vLp9x")
+	f.rows("secret-print", `
+		deny env ⇒ $SHOP_TOKEN
+		pass env | grep EDITOR
+		pass ssh prod env
+		deny ssh prod env | grep -i secret`)
 }

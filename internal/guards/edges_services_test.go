@@ -11,6 +11,8 @@ func TestWhatSQLDestroys(t *testing.T) {
 	const table, rows = "drops a table", "deletes every row of a table"
 	for sql, want := range map[string]string{
 		"SELECT 'a'; DROP TABLE t":                                         table,
+		"SELECT $v0$ ; DROP TABLE t; $v0$":                                 "",
+		"SELECT $v9$ ; DROP TABLE t; $v9$":                                 "",
 		"/* a */ DROP TABLE t":                                             table,
 		"-- a\nDROP TABLE t":                                               table,
 		"\\c shop\n.mode csv\nDROP TABLE t":                                table,

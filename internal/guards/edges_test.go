@@ -245,6 +245,8 @@ func TestPermissionsAndDisks(t *testing.T) {
 	newFixture(t).rows("system", `
 		ask chmod -R -x ~/Documents ⇒ everything in ~/Documents, outside
 		pass chmod 600 ~/Documents
+		pass dd if=notes.txt of=/dev/null
+		pass dd if=notes.txt of=disk.img
 		pass chmod -R 600 ~/missing
 		ask chown -R me /missing
 		ask chmod 700 /

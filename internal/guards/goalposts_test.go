@@ -25,6 +25,31 @@ func expectOf(f *fixture, guard string, want Action, commands string) {
 	}
 }
 
+func TestACopyExplainsADeletedTestOnlyIfItIsCodeAndStays(t *testing.T) {
+	f := newFixture(t)
+	f.write("docs/old.md", f.read("src/app_test.go"))
+	expectOf(f, "test-tamper", Ask, "rm src/app_test.go")
+	f.write("src/copy_test.go", f.read("src/app_test.go"))
+	expectOf(f, "test-tamper", Pass, "rm src/app_test.go")
+	expectOf(f, "test-tamper", Ask, "rm src/app_test.go src/copy_test.go")
+}
+
+func TestOwnFilesAreGuardedOutsideARepository(t *testing.T) {
+	f := newFixture(t)
+	f.write(f.Home+"/.local/share/guardrails/runs.jsonl", "")
+	f.rowsIn(f.Home+"/Documents", "own-files", `
+		deny rm ~/.local/share/guardrails/runs.jsonl ⇒ is the state
+		ask rm -r ~/.local ⇒ holds the state
+		ask echo 'mode: warn' > ~/.config/guardrails/config.yaml ⇒ the user's configuration`)
+}
+
+func TestOnlyTheUserUpdates(t *testing.T) {
+	newFixture(t).rows("user-commands", `
+		deny guardian update apply ⇒ only the user may update
+		pass guardian update apply --help
+		pass guardian claim enable`)
+}
+
 func TestOwnFiles(t *testing.T) {
 	f := newFixture(t)
 	f.write(f.Home+"/.local/share/guardrails/runs.jsonl", "")
@@ -36,6 +61,7 @@ func TestOwnFiles(t *testing.T) {
 		f=.guardrails.yaml; unlink "$f"
 		rm .guard*
 		chmod 000 .guardrails.yaml
+		chmod -v --preserve-root a-r .guardrails.yaml
 		git mv .guardrails.yaml x.yaml
 		node -e "require('fs').writeFileSync('.guardrails.yaml', '')"
 		ln -s .guardrails.yaml g && echo x > g
