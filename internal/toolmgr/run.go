@@ -45,7 +45,7 @@ func (o Output) Failure() error {
 	if slices.Contains(lines, "Traceback (most recent call last):") { // Python names the cause last
 		lines = lines[len(lines)-1:]
 	}
-	if len(lines) > 3 && strings.Trim(lines[2], "^ \t") == "" { // Node first quotes the line that threw
+	if len(lines) > 3 && strings.HasPrefix(strings.TrimSpace(lines[2]), "^") { // Node first quotes the line that threw
 		lines = lines[3:]
 	}
 	return fmt.Errorf("exited with status %d: %.600s", o.ExitCode, strings.Join(lines[:min(len(lines), 3)], " "))

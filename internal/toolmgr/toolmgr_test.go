@@ -69,7 +69,8 @@ func TestAFailureNamesItsCause(t *testing.T) {
 		"\nOops!\n\nESLint: 9\n\nError: no plugin\n    at load\n":                                     "Oops! ESLint: 9 Error: no plugin",
 		"Traceback (most recent call last):\r\n  File a\r\n    import b\r\nImportError: no b\r\n":     "ImportError: no b",
 		"node:internal/modules/cjs/loader:1607\n  throw err;\n  ^\n\nError: Cannot find module 'b'\n": "Error: Cannot find module 'b'",
-		"Error:\n  no config": "Error:   no config",
+		"Error:\nno config\n \nSee the manual":                                                        "Error: no config  ",
+		"Error:\n  no config":                                                                         "Error:   no config",
 	} {
 		assert.EqualError(t, toolmgr.Output{Stderr: []byte(said), ExitCode: 2}.Failure(), "exited with status 2: "+want)
 	}
