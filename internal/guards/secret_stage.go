@@ -49,23 +49,20 @@ func (in *Input) stagedSecrets(ctx context.Context, g gitRun) []string {
 		return nil
 	}
 	forced := g.Has("-f", "--force") || plumbing
-	takes := func(rel string) bool {
-		return g.selects(repo, g.Operands, rel) && (forced || !in.ignoresInCall(repo.Root, rel))
-	}
 	var staged []string
 	for _, file := range in.worktree(ctx, repo).unsaved {
-		if (file.Untracked || file.Ignored && forced) && takes(file.Path) && in.holdsSecrets(repo.Abs(file.Path)) {
+		if (file.Untracked || file.Ignored && forced) && g.selects(repo, g.Operands, file.Path) && in.holdsSecrets(repo.Abs(file.Path)) {
 			staged = append(staged, file.Path)
 		}
 	}
 	// A copy that this same call makes is not on disk yet.
 	for _, read := range in.Effects.Reads {
 		rel, inside := repo.Rel(read.To)
-		if read.Use == effects.Copied && inside && in.holdsSecrets(read.Path) && takes(rel) && (forced || !in.ignored(ctx, read.To)) {
+		if read.Use == effects.Copied && inside && in.holdsSecrets(read.Path) && g.selects(repo, g.Operands, rel) && (forced || !in.ignored(ctx, read.To)) {
 			staged = append(staged, rel)
 		}
 	}
-	return staged
+	return slices.DeleteFunc(staged, func(rel string) bool { return !forced && in.ignoresInCall(repo.Root, rel) })
 }
 
 // ignoresInCall reports whether the call itself adds a file to .gitignore.
