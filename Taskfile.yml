@@ -13,7 +13,7 @@ tasks:
       - go test {{.CLI_ARGS}} ./...
 
   e2e:
-    desc: Drive the real Claude Code and Codex against scripted model APIs (needs npm, micromamba, golangci-lint and govulncheck)
+    desc: Drive the real Claude Code and Codex against scripted model APIs (needs npm, gcc, micromamba, golangci-lint and govulncheck)
     cmds:
       - go test -tags e2e -count=1 -timeout 25m ./e2e/... {{.CLI_ARGS}}
 
